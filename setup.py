@@ -12,7 +12,7 @@ setup(
     package_data={
         "perigate": ["py.typed"],
         "perigate.models": ["*.onnx", "*.npz", "*.json", "*.md"],
-        "perigate.publish": ["*.json"],
+        "perigate.protocol": ["*.json"],
         "perigate.subscribers.page": ["*"],
         "perigate_training.evaluation": ["*.html"],
     },

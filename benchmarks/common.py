@@ -32,7 +32,7 @@ def show(what: str, **figures: object) -> None:
     )
 
 
-def dressed(face: Face, garments: tuple, chance: np.random.Generator) -> np.ndarray:
-    canvas = Canvas(read_picture(face.path).astype(np.float32), face.eyes.axis.from_face, chance)
+def dressed(face: Face, garments: tuple, rng: np.random.Generator) -> np.ndarray:
+    canvas = Canvas(read_picture(face.path).astype(np.float32), face.eyes.axis.from_face, rng)
     wear.dress(canvas, dict.fromkeys(garments, 1.0))
     return canvas.image.clip(0, 255).astype(np.uint8)

@@ -11,10 +11,10 @@ os.environ["NUMBA_CACHE_DIR"] = cache.name  # cached code cannot be inspected
 from common import show  # noqa: E402  # isort: skip
 
 from perigate import Bundle  # noqa: E402
-from perigate.gallery.looks import Describer  # noqa: E402
+from perigate.pipeline import Pipeline  # noqa: E402
 from perigate.service.warmup import warm_up  # noqa: E402
 
-warm_up(Describer(Bundle.load()))
+warm_up(Pipeline(Bundle.load()))
 for module in [module for name, module in sys.modules.items() if name.startswith("perigate.segment.")]:
     for name, kernel in vars(module).items():
         if getattr(kernel, "signatures", None) and kernel.__module__ == module.__name__:

@@ -17,7 +17,7 @@ from perigate_training.augment.prints import ATTACKS, print_attack
 from perigate_training.evaluation.liveness import FRAME_RATE, challenge, contrary, draw_answers, obedient, replaying
 
 WITH_A_BLINK = ("bbaf2n", "brbk7n", "id2_vcd_swwp2s", "lbax4n", "pwij3p", "sbwe5n")
-chance, pipeline = np.random.default_rng(1), perigate.Pipeline(perigate.Bundle.load())
+rng, pipeline = np.random.default_rng(1), perigate.Pipeline(perigate.Bundle.load())
 faces = [
     face
     for name in ("congress", "muct", "london")
@@ -39,9 +39,9 @@ def outcomes(picture: np.ndarray, frames: Iterable) -> set:
 
 counts = Counter()
 for number in range(25 * len(ATTACKS)):
-    face = faces[chance.integers(len(faces))]
+    face = faces[rng.integers(len(faces))]
     picture = read_picture(face.path)
-    seen = outcomes(picture, print_attack(picture, face.eyes.axis, ATTACKS[number % len(ATTACKS)], 60, chance))
+    seen = outcomes(picture, print_attack(picture, face.eyes.axis, ATTACKS[number % len(ATTACKS)], 60, rng))
     counts.update(attacks=1, recognised=int("not_live" in seen), matched=int("match" in seen))
 show("print attacks", **counts)
 
@@ -60,7 +60,7 @@ for name, part in {
 
 passes, seconds = Counter(), []
 for number in range(60):
-    picture = read_picture(faces[chance.integers(len(faces))].path)
+    picture = read_picture(faces[rng.integers(len(faces))].path)
     views = {
         prompt: pipeline.analyse(each) for prompt, each in draw_answers(picture, pipeline.locator.find(picture)).items()
     }

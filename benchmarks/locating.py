@@ -9,11 +9,11 @@ import numpy as np
 
 from perigate import Bundle, Pipeline
 from perigate.capture.pictures import is_picture, read_picture
-from perigate.geometry import Axis, Window, cut
+from perigate.core.geometry import Axis, Window, cut
 from perigate_training.augment import wear
 from perigate_training.data.table import read_table
 
-pipeline, chance = Pipeline(Bundle.load()), np.random.default_rng(1)
+pipeline, rng = Pipeline(Bundle.load()), np.random.default_rng(1)
 faces = [face for name in ("muct", "london", "congress", "georgia-tech", "imm") for face in faces_of(name)[::5]]
 
 
@@ -30,7 +30,7 @@ for name, garments in {
     show(
         name,
         pictures=len(faces),
-        found=np.mean([found(dressed(face, garments, chance), face.eyes.axis) for face in faces]),
+        found=np.mean([found(dressed(face, garments, rng), face.eyes.axis) for face in faces]),
     )
 
 for name, (size, unit, degrees) in {
@@ -41,7 +41,7 @@ for name, (size, unit, degrees) in {
     hits = []
     for face in faces:
         window = Window(*size, unit, (size[0] / 2, size[1] * 2 / 3))
-        turn = cv2.getRotationMatrix2D(window.origin, chance.choice((-degrees, degrees)), 1)
+        turn = cv2.getRotationMatrix2D(window.origin, rng.choice((-degrees, degrees)), 1)
         image = cv2.warpAffine(cut(read_picture(face.path), face.eyes.axis.place(window), size, grey=True), turn, size)
         hits.append(found(image, Axis(window.origin, tuple(unit * turn[:, 0]))))
     show(f"grey, {name}", pictures=len(faces), found=np.mean(hits))

@@ -12,14 +12,17 @@ from perigate import Bundle, Gallery
 from perigate.capture.pictures import read_picture
 from perigate.config import Recognition
 from perigate.decide.recorded import decide_sample
-from perigate.decide.roster import Roster
-from perigate.gallery.looks import Describer
-from perigate.recognise.sampling import Sample
+from perigate.identity.identifier import Identifier
+from perigate.identity.looks import make_look
+from perigate.identity.migration import migrate
+from perigate.identity.sampling import Sample
+from perigate.pipeline import Pipeline
+from perigate.recognise.matchers import default_matcher
 from perigate_training.augment import wear
 from perigate_training.evaluation.rates import upper_bound, verify
 
-describer, chance = Describer(Bundle.load()), np.random.default_rng(1)
-pipeline, matcher = describer.pipeline, describer.matcher
+bundle, rng = Bundle.load(), np.random.default_rng(1)
+pipeline, matcher = Pipeline(bundle), default_matcher(bundle)
 sets = {name: faces_of(name) for name in ("muct", "georgia-tech", "imm", "london", "congress")}
 OUTFITS = {
     "mask": (wear.mask,),
@@ -49,11 +52,11 @@ for name in ("muct", "georgia-tech", "imm"):
     for outfit, garments in OUTFITS.items():
         show(
             f"{name}: bare against {outfit}",
-            eer=equal_error(faces, bare, [pipeline.analyse(dressed(face, garments, chance)) for face in faces]),
+            eer=equal_error(faces, bare, [pipeline.analyse(dressed(face, garments, rng)) for face in faces]),
         )
 for glasses in (False, True):
     faces = [face for face in sets["muct"] if face.glasses == glasses]
-    masked = [pipeline.analyse(dressed(face, (wear.mask,), chance)) for face in faces]
+    masked = [pipeline.analyse(dressed(face, (wear.mask,), rng)) for face in faces]
     show(
         f"muct, masked, real glasses: {glasses}",
         people=len({face.person for face in faces}),
@@ -73,14 +76,16 @@ for face in (face for name in ("muct", "london", "congress") for face in faces_o
 
 def keep(faces: list) -> list:
     return [
-        describer.keep(seen) for face in faces if (seen := pipeline.analyse(read_picture(face.path))) and not seen.fault
+        make_look(matcher, seen)
+        for face in faces
+        if (seen := pipeline.analyse(read_picture(face.path))) and not seen.fault
     ]
 
 
-filler_looks = [(person, keep(fillers[person][:5])) for person in chance.permutation(sorted(fillers))[:500]]
+filler_looks = [(person, keep(fillers[person][:5])) for person in rng.permutation(sorted(fillers))[:500]]
 visits = {
     person: [
-        [pipeline.analyse(dressed(face, (wear.mask,), chance)) for face in group]
+        [pipeline.analyse(dressed(face, (wear.mask,), rng)) for face in group]
         for group in groups
         if len(group) >= 3 or len(groups) == 1
     ]
@@ -90,7 +95,8 @@ for people in (80, 500):
     counts = Counter()
     for members in (returning[0::2], returning[1::2]):
         with tempfile.TemporaryDirectory() as folder, Gallery(Path(folder, "site.db"), create=True) as gallery:
-            roster = Roster(describer, gallery, Recognition())
+            migrate(gallery, bundle)
+            identifier = Identifier(bundle, gallery, Recognition())
             enrolled = [
                 (person, keep(next(group for group in sessions[person] if len(group) >= 3))) for person in members
             ]
@@ -100,7 +106,7 @@ for people in (80, 500):
             for person, each in visits.items():
                 for visit in each[person in members :]:
                     named = decide_sample(
-                        roster, Sample([roster.describe(seen) for seen in visit if seen and not seen.fault])
+                        identifier, Sample([identifier.describe(seen) for seen in visit if seen and not seen.fault])
                     ).person
                     if person in members:
                         counts.update(

@@ -20,12 +20,14 @@ import numpy as np
 import perigate
 from perigate.capture.pictures import read_picture
 from perigate.capture.source import Frame, Playback
-from perigate.decide.roster import Roster
-from perigate.gallery.looks import Describer
 from perigate.gallery.store import StoredLook
-from perigate.publish.client import Control
-from perigate.publish.requests import ListPeople
+from perigate.identity.identifier import Identifier
+from perigate.identity.looks import make_look
+from perigate.identity.migration import migrate
+from perigate.protocol.client import Control
+from perigate.protocol.requests import ListPeople
 from perigate.recognise.embedding import unit
+from perigate.recognise.matchers import default_matcher
 from perigate.simulation.clips import Clip
 
 COMMAND, CORES = [sys.executable, "-m", "perigate"], os.sched_getaffinity(0)
@@ -71,7 +73,7 @@ def frame_times(frames) -> np.ndarray:
 
 
 def visits(size: tuple[int, int], people: int) -> Clip:
-    clip = Clip(describer.pipeline.locator, size, size[0] / 10)
+    clip = Clip(pipeline.locator, size, size[0] / 10)
     for face in members[:people]:
         clip.add(read_picture(face.path), 60, range(30, 34))
     return clip
@@ -81,7 +83,7 @@ def time_frames() -> None:
     for size in ((640, 480), (1280, 720), (2304, 1296), (4608, 2592)):
         clip = visits(size, 8 if size[0] <= 1280 else 2)
         times, image = frame_times(clip), next(iter(clip)).image
-        fresh = milliseconds(lambda image=image: describer.matcher.describe(describer.pipeline.analyse(image).rois))
+        fresh = milliseconds(lambda image=image: embedding.describe(pipeline.analyse(image).rois))
         empty = frame_times(Frame(np.ascontiguousarray(image[::-1]), n / 30) for n in range(90))
         show(
             f"loop at {size[0]}x{size[1]}",
@@ -98,18 +100,18 @@ def time_frames() -> None:
 
 
 def time_large_gallery() -> None:
-    seen, path = describer.pipeline.analyse(read_picture(members[0].path)), folder / "large.db"
-    look = describer.keep(seen)
+    seen, path = pipeline.analyse(read_picture(members[0].path)), folder / "large.db"
+    look = make_look(embedding, seen)
     with perigate.Gallery(path, create=True) as gallery, gallery.transaction():
-        describer.adopt(gallery)
+        migrate(gallery, bundle)
         for number, template in enumerate(unit(np.random.default_rng(0).standard_normal((10_000, len(look.template))))):
             gallery.add(str(number), None, [StoredLook(look.crop, look.landmarks, template)])
     start = time.perf_counter()
     with perigate.Gallery(path) as gallery:
-        roster = Roster(describer, gallery, config.recognition)
-        opening, looks = 1000 * (time.perf_counter() - start), [roster.describe(seen)]
+        identifier = Identifier(bundle, gallery, config.recognition)
+        opening, looks = 1000 * (time.perf_counter() - start), [identifier.describe(seen)]
         decision, removal = (
-            milliseconds(lambda: roster.identify(looks, 4)),
+            milliseconds(lambda: identifier.identify(looks, 4)),
             milliseconds(lambda: gallery.remove("7"), 1),
         )
     enrol = milliseconds(lambda: command("enroll", "new", members[0].path, "--gallery", path), 1)
@@ -201,7 +203,8 @@ with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     (folder / "perigate.toml").write_text(f'state = "{folder}"')
     os.environ["PERIGATE_CONFIG"] = str(folder / "perigate.toml")
-    config, describer = perigate.load_config(), Describer(perigate.Bundle.load())
+    config, bundle = perigate.load_config(), perigate.Bundle.load()
+    pipeline, embedding = perigate.Pipeline(bundle), default_matcher(bundle)
     members = [face for face in faces_of("london") if face.session == "neutral_front"]
     thousand = [face.path for face in faces_of("muct") + faces_of("georgia-tech")][:1000]
     for face in members:

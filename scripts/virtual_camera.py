@@ -21,7 +21,7 @@ import libcamera
 from perigate import Bundle, Pipeline, open_source
 from perigate.capture import picamera
 from perigate.config import Camera
-from perigate.errors import CameraError
+from perigate.core.errors import CameraError
 
 SIZE = (1280, 720)
 MODE = {"format": "SRGGB10", "size": SIZE, "bit_depth": 10, "fps": 30, "crop_limits": (0, 0, *SIZE)}

@@ -16,7 +16,7 @@ from hypothesis import settings
 
 import perigate
 from perigate.capture.pictures import encode_picture
-from perigate.gallery.looks import Describer
+from perigate.recognise.matchers import default_matcher
 from perigate.service.warmup import warm_up
 from perigate.simulation.clips import Clip
 from perigate.simulation.photographs import admiral, astronaut
@@ -34,15 +34,20 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def describer():
-    describer = Describer(perigate.Bundle.load())
-    warm_up(describer)
-    return describer
+def bundle():
+    return perigate.Bundle.load()
 
 
 @pytest.fixture(scope="session")
-def pipeline(describer):
-    return describer.pipeline
+def pipeline(bundle):
+    pipeline = perigate.Pipeline(bundle)
+    warm_up(pipeline)
+    return pipeline
+
+
+@pytest.fixture(scope="session")
+def embedding(bundle):
+    return default_matcher(bundle)
 
 
 @pytest.fixture(scope="session")
@@ -79,6 +84,6 @@ def config(monkeypatch):
 
 
 @pytest.fixture
-def enrolled(config, photos, describer):
+def enrolled(config, photos, pipeline):
     assert perigate.enroll("17", [photos / "member.png"], config, name="Eileen").looks == 1
     return config

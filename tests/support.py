@@ -14,9 +14,9 @@ import numpy as np
 
 import perigate
 from perigate.capture.source import Frame, Source
+from perigate.core.vocabulary import Outcome, Proof
 from perigate.gallery.store import StoredLook
-from perigate.publish.messages import DecisionMessage
-from perigate.vocabulary import Outcome, Proof
+from perigate.protocol.messages import DecisionMessage
 
 COMMAND = [sys.executable, "-m", "perigate"]
 BLINK = range(10, 13)
@@ -121,9 +121,9 @@ def decision_message(**changes):
 
 def made_up_look(seed, size=256, like=None, distance=0.0):
     """A stored look of nobody: a random template, or one near `like`."""
-    chance = np.random.default_rng(seed)
-    template = chance.standard_normal(size if like is None else len(like)).astype(np.float32)
+    rng = np.random.default_rng(seed)
+    template = rng.standard_normal(size if like is None else len(like)).astype(np.float32)
     template /= np.linalg.norm(template)
     if like is not None:
         template = like + distance * template
-    return StoredLook(chance.bytes(9000), chance.random((2, 5, 2)), template / np.linalg.norm(template))
+    return StoredLook(rng.bytes(9000), rng.random((2, 5, 2)), template / np.linalg.norm(template))

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from perigate.bundle import MANIFEST, REFINER, Bundle
-from perigate.errors import SetupError
+from perigate.core.errors import SetupError
 
 
 @pytest.fixture

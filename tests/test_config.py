@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perigate.config import Config, load_config, parse_config
-from perigate.errors import SetupError
+from perigate.core.errors import SetupError
 
 ROOT = Path(__file__).parents[1]
 SECTIONS = {

@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
-    from perigate.batch import enroll, enroll_folders, identify, scores, segment_pictures
     from perigate.bundle import Bundle
     from perigate.capture.opening import open_source
     from perigate.config import Config, load_config
-    from perigate.errors import PerigateError
+    from perigate.core.errors import PerigateError
     from perigate.gallery.store import Gallery
+    from perigate.offline.enrolling import enroll, enroll_folders
+    from perigate.offline.identifying import identify
+    from perigate.offline.scoring import scores
+    from perigate.offline.segmenting import segment_pictures
     from perigate.pipeline import Pipeline
-    from perigate.publish.subscriber import Decided, RoiFrame, Subscriber, Trouble
+    from perigate.protocol.subscriber import Decided, RoiFrame, Subscriber, Trouble
     from perigate.service.loop import Service
 
 __all__ = [
@@ -37,22 +40,25 @@ __all__ = [
     "scores",
     "segment_pictures",
 ]
-# Searched in order, the quickest to import first, so that a subscriber never loads numba or onnxruntime.
-_HOMES = (
-    "errors",
-    "config",
-    "bundle",
-    "publish.subscriber",
-    "gallery.store",
-    "capture.opening",
-    "batch",
-    "service.loop",
-)
+# Each is imported when it is first used, so that a subscriber never loads numba or onnxruntime.
+_HOMES = {
+    "bundle": ("Bundle",),
+    "capture.opening": ("open_source",),
+    "config": ("Config", "load_config"),
+    "core.errors": ("PerigateError",),
+    "gallery.store": ("Gallery",),
+    "offline.enrolling": ("enroll", "enroll_folders"),
+    "offline.identifying": ("identify",),
+    "offline.scoring": ("scores",),
+    "offline.segmenting": ("segment_pictures",),
+    "pipeline": ("Pipeline",),
+    "protocol.subscriber": ("Decided", "RoiFrame", "Subscriber", "Trouble"),
+    "service.loop": ("Service",),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'perigate' has no attribute {name!r}")
-    return next(
-        getattr(home, name) for home in (import_module(f"perigate.{home}") for home in _HOMES) if hasattr(home, name)
-    )
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"perigate.{home}"), name)
+    raise AttributeError(f"module 'perigate' has no attribute {name!r}")

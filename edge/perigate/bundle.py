@@ -3,17 +3,17 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from perigate.errors import SetupError
-from perigate.files import create_folder
+from perigate.core.errors import SetupError
+from perigate.core.files import create_folder
 
 if TYPE_CHECKING:
-    from perigate.network import Network
+    from perigate.core.network import Network
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -28,6 +28,7 @@ PARTS = (DETECTOR, REFINER, CLASSIFIERS, SEGMENTER, EMBEDDING, TEXTURE, MATCHERS
 @dataclass(frozen=True, eq=False)
 class Bundle:
     parts: Mapping[str, bytes]
+    _networks: dict[str, "Network"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def load(cls, folder: Path | str | None = None) -> "Bundle":
@@ -56,14 +57,17 @@ class Bundle:
     def checksums(self) -> dict[str, str]:
         return {name: hashlib.sha256(content).hexdigest() for name, content in sorted(self.parts.items())}
 
-    @property
+    @cached_property
     def id(self) -> str:
         return hashlib.sha256(to_json(self.checksums)).hexdigest()[:12]
 
     def network(self, name: str) -> "Network":
-        from perigate.network import Network  # onnxruntime is slow to import, and verifying does not need it
+        """Loaded once. A network may be run from several threads."""
+        from perigate.core.network import Network  # onnxruntime is slow to import, and verifying does not need it
 
-        return Network(self.parts[name])
+        if name not in self._networks:
+            self._networks[name] = Network(self.parts[name])
+        return self._networks[name]
 
     def settings(self, name: str) -> Any:
         return json.loads(self.parts[name])

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
-from perigate.errors import SetupError
+from perigate.core.errors import SetupError
 
 SYSTEM_FILE = Path("/etc/perigate/perigate.toml")
 FILE_VARIABLE = "PERIGATE_CONFIG"

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from perigate.arrays import Pixels
 from perigate.bundle import Bundle
-from perigate.geometry import to_grey
+from perigate.core.arrays import Pixels
+from perigate.core.geometry import to_grey
+from perigate.core.vocabulary import Reason
 from perigate.locate.eyes import Eyes
 from perigate.locate.locator import Locator
 from perigate.recognise.quality import find_fault
@@ -12,7 +13,6 @@ from perigate.recognise.roi import Roi, cut_rois
 from perigate.segment.pose import Pose, estimate_pose
 from perigate.segment.segmenter import Segmentation, Segmenter
 from perigate.segment.strip import MARGIN, cut_strip
-from perigate.vocabulary import Reason
 
 
 @dataclass(frozen=True, eq=False)

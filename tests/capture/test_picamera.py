@@ -9,7 +9,7 @@ import pytest
 from perigate.capture import picamera
 from perigate.capture.opening import open_source
 from perigate.config import Camera
-from perigate.errors import CameraError
+from perigate.core.errors import CameraError
 
 MODULE_3 = [
     {"size": (1536, 864), "crop_limits": (768, 432, 3072, 1728), "fps": 120, "bit_depth": 10},

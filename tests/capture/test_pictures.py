@@ -7,9 +7,8 @@ import pytest
 from PIL import Image
 
 from perigate.capture.pictures import read_picture, visible_entries
-from perigate.decide.calibration import shipped_tail
-from perigate.decide.sameness import alike
-from perigate.errors import InputError
+from perigate.core.errors import InputError
+from perigate.identity.sameness import Verifier
 
 
 def turned(picture, path):
@@ -35,15 +34,12 @@ SAVERS = {
 
 
 @pytest.mark.parametrize("name", SAVERS)
-def test_pictures_as_people_have_them_give_the_same_answer(tmp_path, member, describer, name):
+def test_pictures_as_people_have_them_give_the_same_answer(tmp_path, member, bundle, pipeline, embedding, name):
     SAVERS[name](Image.fromarray(member[:400, :, ::-1]), tmp_path / name)
-    clean, seen = (describer.pipeline.analyse(image) for image in (member, read_picture(tmp_path / name)))
+    clean, seen = (pipeline.analyse(image) for image in (member, read_picture(tmp_path / name)))
     assert seen.eyes.axis.offset_from(clean.eyes.axis) < 0.03
-    assert alike(
-        *(describer.matcher.describe(each.rois) for each in (seen, clean)),
-        shipped_tail(describer.bundle, describer.matcher),
-        1e-6,
-    )
+    templates = (embedding.describe(each.rois) for each in (seen, clean))
+    assert Verifier.without_gallery(bundle).same_person(*templates, 1e-6)
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".bmp", ".tif"])

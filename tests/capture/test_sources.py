@@ -11,7 +11,7 @@ import pytest
 from perigate.capture import live
 from perigate.capture.opening import open_source
 from perigate.capture.source import Frame
-from perigate.errors import CameraError, InputError
+from perigate.core.errors import CameraError, InputError
 from support import eventually, free_ports
 
 

@@ -6,9 +6,9 @@ import pytest
 
 import perigate
 from perigate.capture.source import Frame, Playback
-from perigate.decide import guest
-from perigate.decide.roster import Roster
+from perigate.decide import continuity
 from perigate.decide.visit import CHECKS
+from perigate.identity.identifier import Identifier
 from perigate.simulation.clips import Clip
 from support import BLINK, decide, outcomes
 
@@ -40,7 +40,7 @@ def test_each_visit_ends_in_one_decision(enrolled, clip, member, stranger):
 def test_a_strangers_blink_does_not_count_for_the_photograph_before_it(
     config, photos, clip, member, stranger, monkeypatch, cuts_noticed
 ):
-    monkeypatch.setattr(guest, "CUT_BELOW", guest.CUT_BELOW if cuts_noticed else -1)
+    monkeypatch.setattr(continuity, "CUT_BELOW", continuity.CUT_BELOW if cuts_noticed else -1)
     perigate.enroll("victim", [photos / "stranger.png"], config)
     assert outcomes(decide(config, clip.add(stranger, 6).add(member, 40, range(6, 9)))) == [NOT_LIVE, NO_MATCH]
 
@@ -55,9 +55,9 @@ def test_someone_who_replaces_a_matched_member_gets_their_own_visit(enrolled, cl
 
 
 def test_lingering_buys_four_tries_a_minute_of_four_checks_each(enrolled, clip, stranger, monkeypatch):
-    looks, identify = [], Roster.identify
+    looks, identify = [], Identifier.identify
     monkeypatch.setattr(
-        Roster, "identify", lambda self, each, checks: looks.append(len(each)) or identify(self, each, checks)
+        Identifier, "identify", lambda self, each, checks: looks.append(len(each)) or identify(self, each, checks)
     )
     decisions = decide(enrolled, slowed(clip.add(stranger, 220), 9))
     assert outcomes(decisions) == [NO_MATCH] * 5

@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from perigate.audit.log import AuditLog
 from perigate.gallery.store import Gallery
-from perigate.publish.audit import AuditLog
 
 # Forking keeps each round to milliseconds. A child acknowledges a write on its pipe only after it has returned.
 KILLER = """
@@ -13,9 +13,9 @@ import itertools, os, random, signal, sys, time
 from pathlib import Path
 from support import decision_message, made_up_look
 from perigate.gallery.store import Gallery
-from perigate.publish.audit import AuditLog
+from perigate.audit.log import AuditLog
 
-folder, chance, looks = Path(sys.argv[1]), random.Random(0), [made_up_look(seed) for seed in range(3)]
+folder, rng, looks = Path(sys.argv[1]), random.Random(0), [made_up_look(seed) for seed in range(3)]
 for boot in map(str, range(200)):
     if not (child := os.fork()):
         gallery, log = Gallery(folder / "gallery.db", create=True), AuditLog(folder / "audit.db", create=True)
@@ -25,7 +25,7 @@ for boot in map(str, range(200)):
             os.write(1, f"person {boot}-{number}\\n".encode())
             log.record(decision_message(boot=boot, sequence=number))
             os.write(1, f"decision {boot}-{number}\\n".encode())
-    time.sleep(chance.uniform(0, 0.04))
+    time.sleep(rng.uniform(0, 0.04))
     os.kill(child, signal.SIGKILL)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
 """

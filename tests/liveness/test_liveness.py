@@ -5,11 +5,11 @@ import pytest
 import perigate
 from perigate.capture.recorded import Video
 from perigate.capture.source import Frame, Playback
+from perigate.core.vocabulary import Prompt
 from perigate.decide.tries import Tries
 from perigate.liveness.blink import BlinkDetector
-from perigate.publish.messages import PromptMessage
+from perigate.protocol.messages import PromptMessage
 from perigate.simulation.eyelids import close_eye
-from perigate.vocabulary import Prompt
 from perigate_training.augment.prints import ATTACKS, print_attack
 from perigate_training.evaluation.liveness import challenge, contrary, draw_answers, obedient, replaying
 from support import decide, outcomes

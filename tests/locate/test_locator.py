@@ -4,7 +4,7 @@ import pytest
 from skimage import data as samples
 
 from perigate.capture.source import Frame
-from perigate.geometry import Axis, compose, invert
+from perigate.core.geometry import Axis, compose, invert
 from perigate.locate.area import Area
 from perigate.locate.tracker import Tracker
 from perigate_training.augment import wear

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from perigate.config import Recognition
-from perigate.geometry import Side
+from perigate.core.geometry import Side
 from perigate.recognise import msift, pdm
 from perigate.recognise.matchers import build_matcher
 from perigate.recognise.roi import unmasked_roi
@@ -22,14 +22,14 @@ def looks(pipeline, member, stranger):
     return [pipeline.analyse(image).rois for image in (member, again, stranger)]
 
 
-def matcher_for(describer, name, region=None):
-    return build_matcher(describer.bundle, Recognition(matcher=name, region=region))
+def matcher_for(bundle, name, region=None):
+    return build_matcher(bundle, Recognition(matcher=name, region=region))
 
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("region", [1, 3])
-def test_one_person_scores_above_two_and_a_score_ignores_other_pictures(describer, looks, name, region):
-    matcher = matcher_for(describer, name, region)
+def test_one_person_scores_above_two_and_a_score_ignores_other_pictures(bundle, looks, name, region):
+    matcher = matcher_for(bundle, name, region)
     templates = list(map(matcher.describe, looks))
     scores = matcher.all_against_all([*templates, None])
     assert scores[0, 1] > max(scores[0, 2], scores[1, 2])
@@ -39,8 +39,8 @@ def test_one_person_scores_above_two_and_a_score_ignores_other_pictures(describe
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("level", [0, 255])
-def test_a_flat_picture_scores_low_and_finite(describer, looks, name, level):
-    matcher, corners = matcher_for(describer, name), np.array([(1.0, 2), (3, 2)])
+def test_a_flat_picture_scores_low_and_finite(bundle, looks, name, level):
+    matcher, corners = matcher_for(bundle, name), np.array([(1.0, 2), (3, 2)])
     flat = [
         replace(
             unmasked_roi(np.full((4, 4, 3), level, np.uint8), side, corners), mask=np.full((128, 128), level, np.uint8)
@@ -52,16 +52,16 @@ def test_a_flat_picture_scores_low_and_finite(describer, looks, name, level):
     assert scores[0, 2] < scores[0, 1]
 
 
-def test_the_embedding_sees_nothing_that_a_mask_covers(describer, member):
-    seen = describer.pipeline.analyse(member)
+def test_the_embedding_sees_nothing_that_a_mask_covers(pipeline, embedding, member):
+    seen = pipeline.analyse(member)
     canvas = Canvas(member.astype(np.float32), seen.eyes.axis.from_face, np.random.default_rng(0))
     canvas.paint(canvas.area(np.array([(-2, 0.32), (2, 0.32), (2, 3), (-2, 3)])), 255.0)
     covered = [unmasked_roi(canvas.image.astype(np.uint8), roi.side, roi.corners, roi.axis) for roi in seen.rois]
-    assert describer.matcher.describe(covered) == pytest.approx(describer.matcher.describe(seen.rois), abs=1e-6)
+    assert embedding.describe(covered) == pytest.approx(embedding.describe(seen.rois), abs=1e-6)
 
 
-def test_parks_histograms_ignore_what_is_masked(describer, looks):
-    park, roi = matcher_for(describer, "park"), looks[0][0]
+def test_parks_histograms_ignore_what_is_masked(bundle, looks):
+    park, roi = matcher_for(bundle, "park"), looks[0][0]
     far_from_mask = cv2.dilate(roi.mask, np.ones((17, 17), np.uint8)) == 0
     altered = replace(roi, image=np.where(far_from_mask[..., None], 255 - roi.image, roi.image))
     assert far_from_mask.any()
@@ -93,7 +93,7 @@ def test_the_msift_score_is_minus_the_mode_over_the_count():
     assert msift.score(distances) == pytest.approx([-0.35 / 4, msift.NO_MATCHES])
 
 
-def test_pdm_peaks_at_the_true_shift_and_forgives_a_smooth_deformation(describer):
+def test_pdm_peaks_at_the_true_shift_and_forgives_a_smooth_deformation(bundle):
     texture = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (128, 128), np.uint8), (0, 0), 1)
     shifted = np.roll(texture, (-2, 4), (0, 1))
     peaks = next(pdm.correlations([shifted], [texture]))[2].argmax(axis=2)
@@ -101,12 +101,12 @@ def test_pdm_peaks_at_the_true_shift_and_forgives_a_smooth_deformation(describer
     stretched = cv2.warpAffine(
         texture, cv2.getRotationMatrix2D((64, 64), 2, 1.06), (128, 128), borderMode=cv2.BORDER_REFLECT
     )
-    scores = matcher_for(describer, "pdm").compare_eyes([stretched, texture[::-1].copy()], [texture])
+    scores = matcher_for(bundle, "pdm").compare_eyes([stretched, texture[::-1].copy()], [texture])
     assert scores[0, 0] > 1.5 * scores[1, 0]
 
 
 def test_the_deformation_model_learns_that_neighbours_move_together():
-    chance = np.random.default_rng(0)
-    model = fit_deformation(chance.normal(0, 4, 2000) + chance.normal(0, 1, (pdm.PATCHES, 2000)))
+    rng = np.random.default_rng(0)
+    model = fit_deformation(rng.normal(0, 4, 2000) + rng.normal(0, 1, (pdm.PATCHES, 2000)))
     assert model.weights.sum(axis=1) == pytest.approx(1, abs=0.06)
     assert model.variances == pytest.approx(1.45, abs=0.35)

@@ -21,11 +21,11 @@ def outline(x, y, major, minor, angle, turns):
 @pytest.mark.parametrize("ellipse", [(50, 40, 20, 7, 0.0), (60, 30, 30, 5, -0.25), (40, 40, 9, 8, 0.0)])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_known_ellipse_is_found_through_noise_gaps_and_clutter(ellipse, seed):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     turns = np.linspace(0, 2 * np.pi, 100)
     points = outline(*ellipse, turns[(np.abs(turns - 1.5) > 0.5) & (np.abs(turns - 4.3) > 0.3)])
-    clutter = ellipse[:2] + chance.uniform(-1.1, 1.1, (12, 2)) * ellipse[2:4]
-    found = fit(np.vstack([points + chance.normal(0, 0.3, points.shape), clutter]))
+    clutter = ellipse[:2] + rng.uniform(-1.1, 1.1, (12, 2)) * ellipse[2:4]
+    found = fit(np.vstack([points + rng.normal(0, 0.3, points.shape), clutter]))
     assert len(found) > 1
     assert (np.diff(found[:, 5]) <= 0).all()
     assert found[0, :4] == pytest.approx(ellipse[:4], abs=1.5)

@@ -27,8 +27,8 @@ def levelled(costs):
 @SEEDS
 @pytest.mark.parametrize("shape", [(4, 1), (1, 4)])
 def test_a_chain_of_pixels(seed, shape):
-    chance = np.random.default_rng(seed)
-    unary, transition = chance.integers(0, 256, (4, 8)), chance.integers(0, 90, (8, 8))
+    rng = np.random.default_rng(seed)
+    unary, transition = rng.integers(0, 256, (4, 8)), rng.integers(0, 90, (8, 8))
     transition = (transition + transition.T).astype(np.int16)
     beliefs = np.ascontiguousarray(unary.reshape(*shape, 8).swapaxes(1, 2), np.int16)
     messages, scratch = np.zeros((4, *beliefs.shape), np.int16), np.zeros((3, 8, shape[1]), np.int16)
@@ -41,8 +41,8 @@ def test_a_chain_of_pixels(seed, shape):
 
 @SEEDS
 def test_a_tree_of_components(seed):
-    chance, edges = np.random.default_rng(seed), np.array([(0, 1), (1, 2), (1, 4), (3, 4)])
-    own, pairs = chance.random((5, 3), np.float32), chance.random((4, 3, 3), np.float32)
+    rng, edges = np.random.default_rng(seed), np.array([(0, 1), (1, 2), (1, 4), (3, 4)])
+    own, pairs = rng.random((5, 3), np.float32), rng.random((4, 3, 3), np.float32)
     exact = min_marginals(
         [3] * 5, lambda s: own[range(5), s].sum() + sum(pairs[n, s[a], s[b]] for n, (a, b) in enumerate(edges))
     )
@@ -51,9 +51,9 @@ def test_a_tree_of_components(seed):
 
 @SEEDS
 def test_a_component_and_its_pixels(seed):
-    chance, members, box = np.random.default_rng(seed), 0b110, np.array([0, 1, 0, 3])
-    unary, own = chance.integers(0, 256, (3, 8)), chance.integers(0, 200, 3)
-    links = chance.integers(-150, 150, (3, 3)).astype(np.float32)
+    rng, members, box = np.random.default_rng(seed), 0b110, np.array([0, 1, 0, 3])
+    unary, own = rng.integers(0, 256, (3, 8)), rng.integers(0, 200, 3)
+    links = rng.integers(-150, 150, (3, 3)).astype(np.float32)
 
     def energy(states):
         linked = (

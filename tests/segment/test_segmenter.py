@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perigate.bundle import CLASSIFIERS, SEGMENTER
-from perigate.geometry import Side
+from perigate.core.geometry import Side
+from perigate.core.vocabulary import EyeState, Reason
 from perigate.locate.eyes import Eyes
 from perigate.segment.classifiers import UNIT_COST, PixelClassifiers
 from perigate.segment.features import FeatureSet
@@ -15,7 +16,6 @@ from perigate.segment.propagation import best_labels
 from perigate.segment.strip import cut_strip
 from perigate.service.warmup import RIGHT_EYE
 from perigate.simulation.eyelids import close_eye
-from perigate.vocabulary import EyeState, Reason
 from perigate_training.augment import wear
 from perigate_training.augment.canvas import Canvas, oval
 from perigate_training.augment.gaze import shift_gaze
@@ -98,18 +98,18 @@ def test_a_poor_frame_has_a_named_fault(pipeline, seen, spoil, fault):
     assert pipeline.observe(spoil(seen.image), seen.eyes).fault is fault
 
 
-def test_coarse_to_fine_agrees_with_classifying_every_pixel(describer, seen):
-    strip, network = cut_strip(seen.image, seen.eyes), describer.bundle.network(CLASSIFIERS)
+def test_coarse_to_fine_agrees_with_classifying_every_pixel(bundle, pipeline, seen):
+    strip, network = cut_strip(seen.image, seen.eyes), bundle.network(CLASSIFIERS)
     every = PixelClassifiers(network, FeatureSet.EXTENDED, sure=2.0).costs(strip)
-    assert (best_labels(every) == best_labels(describer.pipeline.segmenter.classifiers.costs(strip))).mean() > 0.99
+    assert (best_labels(every) == best_labels(pipeline.segmenter.classifiers.costs(strip))).mean() > 0.99
     assert (UNIT_COST - every).sum(axis=1) == pytest.approx(UNIT_COST, abs=4)
 
 
-def test_a_component_overrules_pixels_far_from_its_ellipse(describer):
+def test_a_component_overrules_pixels_far_from_its_ellipse(bundle):
     labels = cv2.ellipse(np.zeros((75, 200), np.uint8), ((56, 48), (36, 14), 0), int(Label.SCLERA), -1)
     unary = np.ascontiguousarray(UNIT_COST * (labels[:, None] != np.arange(8)[:, None]), np.int16)
     unary[35:38, Label.SKIN, 80:83], unary[35:38, Label.SCLERA, 80:83] = 140, 116
-    weights = Weights(**describer.bundle.settings(SEGMENTER)["weights"] | {"smoothness": (0, 0, 0)})
+    weights = Weights(**bundle.settings(SEGMENTER)["weights"] | {"smoothness": (0, 0, 0)})
     solution = Field(weights).solve(unary, np.ones(6, bool))
     assert (best_labels(solution.beliefs) == labels).all()
     assert solution.ellipses[1][:4] == pytest.approx((56, 48, 18, 7), abs=1.2)
@@ -123,11 +123,13 @@ def test_a_component_overrules_pixels_far_from_its_ellipse(describer):
     st.sampled_from([0, 2, 60]),
     st.integers(0, 999),
 )
-def test_flat_black_saturated_and_tiny_pictures_stay_in_bounds(describer, shape, levels, scale, scatter, seed):
-    chance = np.random.default_rng(seed)
-    image = chance.integers(*levels, (*shape, 3), np.uint8)
-    landmarks = np.array([RIGHT_EYE, RIGHT_EYE * (-1, 1) + (320, 0)]) + chance.normal(0, scatter, (2, 5, 2))
-    assert describer.pipeline.locator.find(image) is None
-    seen = describer.pipeline.observe(image, Eyes(scale * landmarks))
+def test_flat_black_saturated_and_tiny_pictures_stay_in_bounds(
+    pipeline, embedding, shape, levels, scale, scatter, seed
+):
+    rng = np.random.default_rng(seed)
+    image = rng.integers(*levels, (*shape, 3), np.uint8)
+    landmarks = np.array([RIGHT_EYE, RIGHT_EYE * (-1, 1) + (320, 0)]) + rng.normal(0, scatter, (2, 5, 2))
+    assert pipeline.locator.find(image) is None
+    seen = pipeline.observe(image, Eyes(scale * landmarks))
     assert seen.segmentation.labels_in_frame(image.shape).shape == shape
-    assert np.isfinite([*describer.matcher.describe(seen.rois), seen.pose.yaw, *seen.rois[0].axis.middle]).all()
+    assert np.isfinite([*embedding.describe(seen.rois), seen.pose.yaw, *seen.rois[0].axis.middle]).all()

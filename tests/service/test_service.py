@@ -10,12 +10,12 @@ import jsonschema
 import pytest
 
 import perigate
-from perigate.errors import InputError, StorageError
-from perigate.publish.audit import AuditLog
-from perigate.publish.client import Control
-from perigate.publish.messages import StatusMessage
-from perigate.publish.requests import AskEnrolment, ListPeople, Remove, Rename, StartEnrolment
-from perigate.publish.subscriber import Decided, RoiFrame, Subscriber
+from perigate.audit.log import AuditLog
+from perigate.core.errors import InputError, StorageError
+from perigate.protocol.client import Control
+from perigate.protocol.messages import StatusMessage
+from perigate.protocol.requests import AskEnrolment, ListPeople, Remove, Rename, StartEnrolment
+from perigate.protocol.subscriber import Decided, RoiFrame, Subscriber
 from support import BLINK, COMMAND, cli, decide, eventually, json_lines, outcomes, serving, started, wait_for
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -65,7 +65,7 @@ def test_a_subscriber_in_another_process_gets_the_rois_and_decisions_of_a_clip(
         "right",
         "left",
     )
-    jsonschema.validate(printed[0], json.loads(files("perigate.publish").joinpath("schema.json").read_text()))
+    jsonschema.validate(printed[0], json.loads(files("perigate.protocol").joinpath("schema.json").read_text()))
     assert [line["person"] for line in json_lines(cli("audit", "--json").stdout)] == ["17", None]
 
 

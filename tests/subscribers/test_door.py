@@ -5,11 +5,11 @@ from gpiozero import Device
 from gpiozero.pins.mock import MockFactory
 
 from perigate.config import Door
-from perigate.errors import SetupError
-from perigate.publish.messages import PromptMessage
-from perigate.publish.subscriber import Decided, Trouble
+from perigate.core.errors import SetupError
+from perigate.core.vocabulary import Outcome, Prompt, Proof
+from perigate.protocol.messages import PromptMessage
+from perigate.protocol.subscriber import Decided, Trouble
 from perigate.subscribers.door import DoorDriver
-from perigate.vocabulary import Outcome, Prompt, Proof
 from support import decision_message, eventually
 
 

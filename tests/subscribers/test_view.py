@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from perigate.publish.requests import Reply
-from perigate.subscribers.board import Board
+from perigate.protocol.requests import Reply
+from perigate.subscribers.page_state import PageState
 from perigate.subscribers.view import create_app
 from support import COMMAND, serving, started
 
@@ -14,7 +14,7 @@ NAME = '<img src=x onerror="document.title=1"> Zoë'
 @pytest.mark.parametrize("header", [None, "Bearer ", "Bearer wrong", "Bearer é"])
 def test_nothing_is_read_or_changed_without_the_token(header):
     sent = []
-    client = create_app(Board(), lambda command: sent.append(command) or Reply(), "token").test_client()
+    client = create_app(PageState(), lambda command: sent.append(command) or Reply(), "token").test_client()
     headers = {"Authorization": header} if header else {}
     assert client.get("/api/state", headers=headers).status_code == 401
     assert client.post("/api/control", json={"op": "people"}, headers=headers).status_code == 401

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from perigate.errors import InputError, SetupError
-from perigate.geometry import Side
+from perigate.core.errors import InputError, SetupError
+from perigate.core.geometry import Side
 from perigate.segment.labels import PALETTE, write_labels
 from perigate_training.data.identities import read_portraits
 from perigate_training.data.label_files import eyes_from_labels, read_labels
@@ -63,14 +63,14 @@ def test_labels_are_found_where_people_keep_them(tmp_path, picture, labels, pers
     ]
 
 
-def test_every_bad_file_is_named_at_once(tmp_path, member, describer):
+def test_every_bad_file_is_named_at_once(tmp_path, member, bundle):
     for name in ("lonely", "small", "blank", "cut"):
         cv2.imwrite(str(tmp_path / f"{name}.jpg"), member)
     write_labels(LABELS, tmp_path / "small.labels.png")
     write_labels(np.zeros(member.shape[:2], np.uint8), tmp_path / "blank.labels.png")
     (tmp_path / "cut.labels.png").write_bytes((tmp_path / "blank.labels.png").read_bytes()[:900])
     with pytest.raises(SetupError, match=r"(?s)4 of 4.*blank.*next to nothing.*cut short.*lonely.*small.*9x9"):
-        load_labelled(list_entries(tmp_path), describer)
+        load_labelled(list_entries(tmp_path), bundle)
 
 
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):

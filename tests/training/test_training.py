@@ -9,9 +9,10 @@ from scipy.special import expit, softmax
 
 import perigate
 from perigate.bundle import CARD, CLASSIFIERS, DETECTOR, EMBEDDING, REFINER, Bundle
-from perigate.gallery.looks import Describer
-from perigate.geometry import Side
-from perigate.network import Network
+from perigate.core.geometry import Side
+from perigate.core.network import Network
+from perigate.pipeline import Pipeline
+from perigate.recognise.matchers import default_matcher
 from perigate.segment.labels import Label
 from perigate.simulation.clips import Clip
 from perigate_training import build
@@ -49,8 +50,8 @@ def quickly(monkeypatch):
 
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
 def test_onnx_agrees_with_scikit_learn_one_by_one_and_fused(recipe):
-    chance = np.random.default_rng(0)
-    vectors = chance.integers(0, 256, (4000, 34), np.uint8)
+    rng = np.random.default_rng(0)
+    vectors = rng.integers(0, 256, (4000, 34), np.uint8)
     sample = classifiers.Sample(vectors, vectors[:, :8].argmax(axis=1), np.ones(4000))
     networks = classifiers.train_networks(sample, replace(recipe, epochs=8), seed=0)
     expected = np.column_stack([network.predict_proba(vectors.astype(np.float32))[:, 1] for network in networks])
@@ -87,14 +88,14 @@ def test_a_small_bundle_is_trained_installed_and_runs_the_loop(
 def test_the_papers_recipe_trains_and_runs_on_its_34_features(site, quickly, tmp_path, member):
     bundle = build.train(Plan(site, tmp_path / "paper", recipe="paper", effort=0.02)).bundle
     assert bundle.network(CLASSIFIERS)(np.zeros((5, 34), np.uint8)).shape == (8, 5)
-    assert {Label.SKIN, Label.IRIS} <= set(Describer(bundle).pipeline.analyse(member).segmentation.labels.ravel())
+    assert {Label.SKIN, Label.IRIS} <= set(Pipeline(bundle).analyse(member).segmentation.labels.ravel())
 
 
 def test_training_never_overwrites_a_bundle(site):
     assert "exists already" in cli("train", site, "--out", site, status=2).stderr
 
 
-def test_fine_tuning_starts_from_the_shipped_networks(site, tmp_path, member, describer):
+def test_fine_tuning_starts_from_the_shipped_networks(site, tmp_path, member, bundle, pipeline):
     pytest.importorskip("timm", reason="the torch extra is not installed")
     from perigate_training import networks
     from perigate_training.data.faces import Face
@@ -103,15 +104,13 @@ def test_fine_tuning_starts_from_the_shipped_networks(site, tmp_path, member, de
     for name in "abc":
         cv2.imwrite(str(tmp_path / f"backgrounds/{name}.png"), member[300:400, :150])
     paths = sorted(site.glob("*/*.jpg"))
-    faces = [
-        Face(p, "site", p.parent.name, p.name, describer.pipeline.locator.find(cv2.imread(str(p))).landmarks)
-        for p in paths
-    ]
-    plan, base = Plan(tmp_path, tmp_path / "out", fine_tune=True, effort=0.004), describer.bundle
+    faces = [Face(p, "site", p.parent.name, p.name, pipeline.locator.find(cv2.imread(str(p))).landmarks) for p in paths]
+    plan, base = Plan(tmp_path, tmp_path / "out", fine_tune=True, effort=0.004), bundle
     parts = networks.locator_parts(plan, base, faces) | networks.embedding_parts(plan, base, faces)
     assert all(parts[name] != base.parts[name] for name in (DETECTOR, REFINER, EMBEDDING))
-    tuned = Describer(base.replacing(parts))
-    before, after = (each.matcher.describe(each.pipeline.analyse(member).rois) for each in (describer, tuned))
+    before, after = (
+        default_matcher(each).describe(Pipeline(each).analyse(member).rois) for each in (base, base.replacing(parts))
+    )
     assert before @ after > 0.95
 
 
@@ -138,8 +137,8 @@ def test_crops_of_one_eye_bypass_the_locator(tmp_path, pipeline, member, strange
 
 
 def test_error_rates_of_known_distributions():
-    people, chance = np.repeat(np.arange(60), 6), np.random.default_rng(0)
-    scores = chance.standard_normal((360, 360)) + 2 * np.equal.outer(people, people)
+    people, rng = np.repeat(np.arange(60), 6), np.random.default_rng(0)
+    scores = rng.standard_normal((360, 360)) + 2 * np.equal.outer(people, people)
     result = verify(scores, list(map(str, people)), list(map(str, range(360))))
     assert result.eer.low < 0.1587 < result.eer.high < 0.2
     assert result.cmc == sorted(result.cmc)

@@ -5,8 +5,7 @@ import shutil
 from dataclasses import dataclass, replace
 
 from perigate.bundle import CALIBRATION, MATCHERS, Bundle, to_json
-from perigate.errors import SetupError
-from perigate.gallery.looks import Describer
+from perigate.core.errors import SetupError
 from perigate.locate.locator import Locator
 from perigate_training.card import write_card
 from perigate_training.data.faces import INDEX, Face, indexes, read_faces, with_identity
@@ -79,7 +78,7 @@ def _read_full(plan: Plan, base: Bundle) -> tuple[Labelled, list[Face]]:
         for entry in list_entries(index.parent)
         if entry.labels and entry.split == "train"
     ]
-    return load_labelled(entries, Describer(base)), faces
+    return load_labelled(entries, base), faces
 
 
 def _read_plain(plan: Plan, base: Bundle) -> tuple[Labelled, list[Face]]:
@@ -91,7 +90,7 @@ def _read_plain(plan: Plan, base: Bundle) -> tuple[Labelled, list[Face]]:
     if not entries:
         raise SetupError(f"{plan.dataset}: holds no pictures")
     log.info("checking %d pictures", len(entries))
-    labelled = load_labelled(entries, Describer(base))
+    labelled = load_labelled(entries, base)
     return labelled, [
         Face(e.path, plan.dataset.name, e.person, e.path.name, e.original_landmarks) for e in labelled.train
     ]

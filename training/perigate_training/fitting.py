@@ -13,8 +13,8 @@ from onnx import numpy_helper
 from onnxscript import optimizer
 from torch import Tensor, nn
 
-from perigate.arrays import Floats
-from perigate.errors import SetupError
+from perigate.core.arrays import Floats
+from perigate.core.errors import SetupError
 from perigate_training.graphs import halve_weights, serialise
 from perigate_training.optimiser import Optimiser
 
@@ -55,8 +55,8 @@ def fit(
     half_precision = torch.ops.mkldnn._is_mkldnn_bf16_supported()
     for step in range(done + 1, schedule.steps + 1):
         progress = step / (schedule.steps + 1)
-        chance = np.random.default_rng([schedule.seed, step])
-        batch = zip(*(example(chance) for _ in range(schedule.batch)), strict=True)
+        rng = np.random.default_rng([schedule.seed, step])
+        batch = zip(*(example(rng) for _ in range(schedule.batch)), strict=True)
         with torch.autocast("cpu", torch.bfloat16, enabled=half_precision):
             loss = loss_of(*(torch.from_numpy(np.stack(part)).float() for part in batch))
         model.zero_grad()

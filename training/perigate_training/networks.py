@@ -1,8 +1,8 @@
 """The parts that need torch: how long each is trained, from nothing or from a base bundle."""
 
 from perigate.bundle import DETECTOR, EMBEDDING, REFINER, Bundle
+from perigate.core.network import Network
 from perigate.locate.detector import Detector
-from perigate.network import Network
 from perigate.pipeline import Pipeline
 from perigate_training.data.faces import Face, background_paths
 from perigate_training.fitting import Schedule

@@ -9,10 +9,10 @@ from time import monotonic
 
 import cv2
 
-from perigate.arrays import Pixels
 from perigate.capture.source import LONGEST_WAIT, STALL_SECONDS, Frame, Source
 from perigate.config import Camera
-from perigate.errors import CameraError
+from perigate.core.arrays import Pixels
+from perigate.core.errors import CameraError
 
 log = logging.getLogger(__name__)
 RECONNECT_SECONDS = 1.0

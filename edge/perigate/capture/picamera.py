@@ -8,7 +8,7 @@ from typing import Any
 from perigate.capture.live import Newest, rotate
 from perigate.capture.source import STALL_SECONDS, Frame, Source
 from perigate.config import Camera
-from perigate.errors import CameraError
+from perigate.core.errors import CameraError
 
 # libcamera's enums, by value.
 MANUAL_FOCUS, SHORT_EXPOSURE, CENTRE_WEIGHTED = 0, 1, 0

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from perigate.arrays import Pixels
-from perigate.errors import InputError
+from perigate.core.arrays import Pixels
+from perigate.core.errors import InputError
 
 # HEIC and AVIF are listed so that they get a message, instead of being passed over.
 PICTURE_SUFFIXES = {

@@ -8,7 +8,7 @@ import cv2
 
 from perigate.capture.pictures import MOST_MEGAPIXELS, is_picture, read_picture, visible_entries
 from perigate.capture.source import Frame, Playback, Source
-from perigate.errors import InputError
+from perigate.core.errors import InputError
 
 log = logging.getLogger(__name__)
 # For pictures, and for videos that do not say.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Self
 
-from perigate.arrays import Pixels
+from perigate.core.arrays import Pixels
 
 # A live source waits no longer than this at a time, so that heartbeats and stop signals are seen to.
 LONGEST_WAIT = 0.25

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from perigate.errors import InputError, PerigateError
+from perigate.core.errors import InputError, PerigateError
 
-MODULES = ("pictures", "people", "running", "upkeep")
+MODULES = ("pictures", "enrolling", "people", "running", "upkeep")
 PLUGINS = "perigate.commands"
 # Which extra brings each package that a command may lack.
 EXTRAS = {

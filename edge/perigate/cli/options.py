@@ -4,14 +4,11 @@ import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
-from perigate.config import Config, Liveness, MatcherName, load_config
-
-if TYPE_CHECKING:
-    from perigate.gallery.looks import Describer
+from perigate.config import Liveness, MatcherName, load_config
 
 PATH = click.Path(path_type=Path, readable=False)
 # Each option overrides one key of the configuration.
@@ -54,13 +51,6 @@ def configured(*names: str) -> Decorator:
         )
 
     return decorate
-
-
-def load_describer(config: Config) -> "Describer":
-    from perigate.bundle import Bundle
-    from perigate.gallery.looks import Describer
-
-    return Describer(Bundle.load(config.bundle_folder))
 
 
 class Report:

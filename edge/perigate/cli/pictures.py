@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from perigate.cli.options import MATCHING, PATH, Report, as_json, configured, in_words, load_describer
+from perigate.bundle import Bundle
+from perigate.cli.options import MATCHING, PATH, Report, as_json, configured, in_words
 from perigate.config import Config
 
 
@@ -17,10 +18,10 @@ from perigate.config import Config
 @configured("bundle")
 def segment(config: Config, images: tuple[str, ...], out: Path, as_json: bool) -> None:
     """Label the pixels around the eyes in pictures."""
-    from perigate import batch
+    from perigate.offline import segmenting
 
     report = Report(as_json)
-    for result in batch.segment_pictures(images, out, config):
+    for result in segmenting.segment_pictures(images, out, config):
         fields: dict[str, Any] = {"file": result.file, "eyes": None, "error": result.error}
         if result.parts and result.pose:
             eyes = dict(zip(("right", "left"), result.parts, strict=True))
@@ -42,10 +43,10 @@ def scores(config: Config, images: tuple[str, ...], out: Path) -> None:
     """Score each picture against each; higher is more alike."""
     import numpy as np
 
-    from perigate import batch
+    from perigate.offline import scoring
 
     out.parent.mkdir(parents=True, exist_ok=True)
-    report, result = Report(), batch.scores(images, config)
+    report, result = Report(), scoring.scores(images, config)
     with out.open("wb") as file:
         np.save(file, result.matrix)
     report.problem(*result.errors)
@@ -58,10 +59,10 @@ def scores(config: Config, images: tuple[str, ...], out: Path) -> None:
 @configured("gallery", *MATCHING, "false_accept_rate")
 def identify(config: Config, paths: tuple[str, ...], as_json: bool) -> None:
     """Say who is in each picture, folder or video. No liveness check."""
-    from perigate import batch
+    from perigate.offline import identifying
 
     report = Report(as_json)
-    for result in batch.identify(paths, config):
+    for result in identifying.identify(paths, config):
         decision = result.decision
         fields = {"source": result.source} | {
             key: getattr(decision, key) for key in ("outcome", "person", "name", "reason", "looks")
@@ -82,11 +83,11 @@ def collect(config: Config, out: Path, count: int, each: int) -> None:
     from itertools import islice
 
     from perigate.capture.opening import open_source
-    from perigate.service import collecting
+    from perigate.upkeep import collecting
 
     report, saved = Report(), 0
     with open_source(config.source, config.camera) as source:
-        for path in islice(collecting.collect(load_describer(config), source, out, each), count):
+        for path in islice(collecting.collect(Bundle.load(config.bundle_folder), source, out, each), count):
             click.echo(path)
             saved += 1
     report.problem(None if saved else f"{config.source}: no usable picture of eyes")

@@ -10,9 +10,9 @@ import msgspec
 
 from perigate.cli.options import MATCHING, PATH, Report, as_json, configured, in_words
 from perigate.config import Config
-from perigate.errors import InputError, SetupError
-from perigate.publish.endpoints import TOPICS
-from perigate.publish.messages import DecisionMessage
+from perigate.core.errors import InputError, SetupError
+from perigate.protocol.endpoints import TOPICS
+from perigate.protocol.messages import DecisionMessage
 
 TOPIC = click.Choice(list(TOPICS))
 
@@ -64,7 +64,7 @@ def run(config: Config, realtime: bool, wait_for: tuple[str, ...], as_json: bool
 @configured("connect", "key")
 def listen(config: Config, topics: tuple[str, ...], count: int | None, as_json: bool) -> None:
     """Print what a running service publishes."""
-    from perigate.publish.subscriber import Decided, Subscriber, Trouble
+    from perigate.protocol.subscriber import Decided, Subscriber, Trouble
 
     report, heard = Report(as_json), 0
     with suppress(KeyboardInterrupt), Subscriber(config.endpoint, topics, config.publish.client_key) as subscriber:
@@ -94,8 +94,8 @@ def listen(config: Config, topics: tuple[str, ...], count: int | None, as_json: 
 @configured("connect", "key")
 def door(config: Config, shut: bool) -> None:
     """Drive the relay and the lamps from a running service."""
-    from perigate.publish.subscriber import Subscriber
-    from perigate.service.systemd import notify
+    from perigate.core.systemd import notify
+    from perigate.protocol.subscriber import Subscriber
     from perigate.subscribers import door
 
     with suppress(KeyboardInterrupt), door.DoorDriver(config.door) as driver:
@@ -123,7 +123,7 @@ def view(config: Config) -> None:
 @click.option("--out", type=PATH, default="perigate-demo", show_default=True, help="The folder for the overlay.")
 def demo(out: Path) -> None:
     """Show the whole job on two photographs, without a camera."""
-    from perigate.simulation.demo import run_demo
+    from perigate.upkeep.demo import run_demo
 
     report = Report()
     report.problem(None if run_demo(out, click.echo) else "the demo did not go as it should")

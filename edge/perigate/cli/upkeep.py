@@ -6,7 +6,8 @@ from typing import get_args
 
 import click
 
-from perigate.cli.options import PATH, Report, as_json, configured, in_words, load_describer
+from perigate.bundle import Bundle
+from perigate.cli.options import PATH, Report, as_json, configured, in_words
 from perigate.config import Config, Right, config_file
 
 
@@ -19,7 +20,7 @@ def _config_file() -> Path | None:
 @configured("source", "gallery", "bind", "bundle")
 def doctor(config: Config, as_json: bool) -> None:
     """Check the camera, models, gallery, socket, permissions and speed."""
-    from perigate.service.doctor import examine
+    from perigate.upkeep.doctor import examine
 
     report = Report(as_json)
     for finding in examine(config):
@@ -37,17 +38,14 @@ def doctor(config: Config, as_json: bool) -> None:
 def bench(config: Config, source: str | None, frames: int, as_json: bool) -> None:
     """Time each stage on SOURCE, by default a clip made from the demo's photograph."""
     from perigate.capture.opening import open_source
-    from perigate.service.bench import time_stages
+    from perigate.locate.locator import Locator
     from perigate.simulation.clips import Clip
     from perigate.simulation.photographs import astronaut
+    from perigate.upkeep.bench import time_stages
 
-    describer = load_describer(config)
-    with (
-        open_source(source, config.camera)
-        if source
-        else Clip(describer.pipeline.locator).add(astronaut(), frames) as opened
-    ):
-        stages = time_stages(describer, filter(None, islice(opened, frames)))
+    bundle = Bundle.load(config.bundle_folder)
+    with open_source(source, config.camera) if source else Clip(Locator(bundle)).add(astronaut(), frames) as opened:
+        stages = time_stages(bundle, filter(None, islice(opened, frames)))
     Report(as_json).result(
         stages, "\n".join(f"{milliseconds:7.2f} ms  {stage}" for stage, milliseconds in stages.items())
     )
@@ -57,9 +55,10 @@ def bench(config: Config, source: str | None, frames: int, as_json: bool) -> Non
 @configured("bundle")
 def warm(config: Config) -> None:
     """Compile the kernels now, so that later starts are quick."""
+    from perigate.pipeline import Pipeline
     from perigate.service.warmup import warm_up
 
-    warm_up(load_describer(config))
+    warm_up(Pipeline(Bundle.load(config.bundle_folder)))
 
 
 @click.group()
@@ -83,7 +82,7 @@ def keys() -> None:
 def add_key(config: Config, name: str, rights: tuple[Right, ...], out: Path) -> None:
     """Make a key for one client."""
     from perigate.gallery.names import clean_name
-    from perigate.publish.keys import Keyring
+    from perigate.protocol.keys import Keyring
 
     Keyring(config.keys_folder).add(clean_name(name), list(rights), out)
     click.echo(f"{out}: may use {', '.join(rights)}")
@@ -93,7 +92,7 @@ def add_key(config: Config, name: str, rights: tuple[Right, ...], out: Path) -> 
 @configured()
 def list_keys(config: Config) -> None:
     """List the clients and their rights."""
-    from perigate.publish.keys import Keyring
+    from perigate.protocol.keys import Keyring
 
     for name, client in Keyring(config.keys_folder).clients().items():
         click.echo(f"{name}\t{', '.join(client.rights)}")
@@ -105,7 +104,7 @@ def list_keys(config: Config) -> None:
 def revoke_key(config: Config, name: str) -> None:
     """Stop admitting a client."""
     from perigate.gallery.names import clean_name
-    from perigate.publish.keys import Keyring
+    from perigate.protocol.keys import Keyring
 
     Keyring(config.keys_folder).revoke(clean_name(name))
     click.echo("revoked; restart the service to cut a connection that is open now")
@@ -121,7 +120,7 @@ def bundle() -> None:
 @configured("gallery")
 def install(config: Config, folder: Path) -> None:
     """Verify a bundle, rebuild the gallery's templates, and switch to it."""
-    from perigate.service.upgrade import install_bundle
+    from perigate.upkeep.upgrade import install_bundle
 
     click.echo(
         f"now using bundle {install_bundle(config, folder)}; any site calibration for another bundle was dropped"
@@ -132,7 +131,7 @@ def install(config: Config, folder: Path) -> None:
 @configured("gallery")
 def rollback(config: Config) -> None:
     """Go back to the bundle before the last switch."""
-    from perigate.service.upgrade import roll_back
+    from perigate.upkeep.upgrade import roll_back
 
     click.echo(f"now using bundle {roll_back(config)}")
 
@@ -142,7 +141,7 @@ def rollback(config: Config) -> None:
 @configured("gallery")
 def backup(config: Config, file: Path) -> None:
     """Save the gallery, the configuration and the keys in one private FILE."""
-    from perigate.service.backup import back_up
+    from perigate.upkeep.backup import back_up
 
     click.echo(f"{file}: {', '.join(back_up(config, _config_file(), file))}")
 
@@ -153,7 +152,7 @@ def backup(config: Config, file: Path) -> None:
 @configured()
 def restore(config: Config, file: Path, replace: bool) -> None:
     """Put a backup's gallery, configuration and keys back."""
-    from perigate.service import backup
+    from perigate.upkeep import backup
 
     for path in backup.restore(config, _config_file(), file, replace=replace):
         click.echo(f"restored {path}")
@@ -168,7 +167,7 @@ def audit(config: Config, as_json: bool) -> None:
 
     import msgspec
 
-    from perigate.publish.audit import AuditLog
+    from perigate.audit.log import AuditLog
 
     report = Report(as_json)
     with AuditLog(config.audit_file) as log:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from perigate.vocabulary import Outcome, Proof, Reason
+from perigate.core.vocabulary import Outcome, Proof, Reason
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,8 @@
 
 from collections import deque
 
-from perigate.arrays import Floats
-from perigate.decide.calibration import Tail
-from perigate.decide.sameness import SOON_AFTER, alike
+from perigate.core.arrays import Floats
+from perigate.identity.sameness import SOON_AFTER, Verifier
 
 MINUTE, HOUR = 60.0, 3600.0
 
@@ -12,8 +11,8 @@ MINUTE, HOUR = 60.0, 3600.0
 class Tries:
     """Holds a refused person's template for a minute, in memory only."""
 
-    def __init__(self, per_minute: int, tail: Tail) -> None:
-        self._per_minute, self._tail = per_minute, tail
+    def __init__(self, per_minute: int, verifier: Verifier) -> None:
+        self._per_minute, self._verifier = per_minute, verifier
         self._refused: deque[tuple[float, Floats]] = deque()
         self._unproven: dict[str, tuple[float, int]] = {}
 
@@ -35,4 +34,7 @@ class Tries:
             self._refused.popleft()
 
     def exhausted(self, vector: Floats) -> bool:
-        return sum(alike(vector, earlier, self._tail, SOON_AFTER) for _, earlier in self._refused) >= self._per_minute
+        return (
+            sum(self._verifier.same_person(vector, earlier, SOON_AFTER) for _, earlier in self._refused)
+            >= self._per_minute
+        )

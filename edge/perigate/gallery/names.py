@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from perigate.errors import InputError
+from perigate.core.errors import InputError
 
 LONGEST = 128
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perigate.arrays import Floats
-from perigate.database import Database
-from perigate.errors import InputError
+from perigate.core.arrays import Floats
+from perigate.core.database import Database
+from perigate.core.errors import InputError
 from perigate.gallery.names import clean_name
 
 FLOAT = np.dtype("<f4")

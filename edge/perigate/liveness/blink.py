@@ -2,11 +2,11 @@
 
 import math
 
-from perigate.arrays import Pixels
+from perigate.core.arrays import Pixels
+from perigate.core.vocabulary import Prompt, Proof
 from perigate.liveness.check import LivenessCheck
 from perigate.liveness.stillness import measure_change
 from perigate.pipeline import Observation
-from perigate.vocabulary import Prompt, Proof
 
 # The locator's probabilities that an eye is closed, and that it can be seen.
 SURELY_OPEN, SURELY_SHUT, SEEN = 0.1, 0.6, 0.9

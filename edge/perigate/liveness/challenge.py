@@ -6,10 +6,10 @@ from collections import deque
 from random import Random
 from statistics import median
 
+from perigate.core.vocabulary import Prompt, Proof
 from perigate.liveness.blink import SURELY_OPEN, BlinkDetector
 from perigate.liveness.check import LivenessCheck
 from perigate.pipeline import Observation
-from perigate.vocabulary import Prompt, Proof
 
 # A recording that is played again and again would pass in the end, so each failure makes the next challenge longer.
 GLANCES, MORE_PER_FAILURE, MOST_GLANCES = 4, 2, 10
@@ -24,9 +24,9 @@ GAZE_FRAMES = 3
 class ChallengeCheck(LivenessCheck):
     proof = Proof.CHALLENGE
 
-    def __init__(self, chance: Random | None = None) -> None:
+    def __init__(self, rng: Random | None = None) -> None:
         super().__init__()
-        self._chance = chance or secrets.SystemRandom()
+        self._rng = rng or secrets.SystemRandom()
         self._steps: list[Prompt] = []
         self._blinks = BlinkDetector()
         self._gazes = deque[float](maxlen=GAZE_FRAMES)
@@ -36,8 +36,8 @@ class ChallengeCheck(LivenessCheck):
     def begin(self, time: float, failures: int = 0) -> None:
         if self._deadline == math.inf:
             glances = min(GLANCES + MORE_PER_FAILURE * failures, MOST_GLANCES)
-            self._steps = [self._chance.choice((Prompt.LOOK_LEFT, Prompt.LOOK_RIGHT)) for _ in range(glances)]
-            self._steps.insert(self._chance.randrange(glances + 1), Prompt.BLINK)
+            self._steps = [self._rng.choice((Prompt.LOOK_LEFT, Prompt.LOOK_RIGHT)) for _ in range(glances)]
+            self._steps.insert(self._rng.randrange(glances + 1), Prompt.BLINK)
             self._rest(time)
 
     def interrupt(self, time: float) -> None:
@@ -87,7 +87,7 @@ class ChallengeCheck(LivenessCheck):
                 self.prompt, self._asked, self._deadline = self._steps.pop(), time, time + LATEST
 
     def _rest(self, time: float) -> None:
-        self._next_prompt = time + self._chance.uniform(*REST_SECONDS)
+        self._next_prompt = time + self._rng.uniform(*REST_SECONDS)
         self._deadline = self._next_prompt + LATEST
 
     def _answered(self, time: float) -> None:

@@ -1,7 +1,7 @@
 """What a visit asks of a liveness check. This base is the check that is always passed."""
 
+from perigate.core.vocabulary import Prompt, Proof
 from perigate.pipeline import Observation
-from perigate.vocabulary import Prompt, Proof
 
 
 class LivenessCheck:

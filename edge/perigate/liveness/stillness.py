@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
+from perigate.core.arrays import Floats, Pixels
 from perigate.segment.strip import HEIGHT, STRIP, WIDTH
 
 _Y, _X = (np.mgrid[:HEIGHT, :WIDTH] - np.array(STRIP.origin)[::-1, None, None]) / STRIP.unit

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from perigate.config import Config
-from perigate.geometry import Axis
+from perigate.core.geometry import Axis
 
 EYE_DISTANCE_METRES = 0.063
 

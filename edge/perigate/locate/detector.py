@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
-from perigate.geometry import Axis, halve, to_grey
-from perigate.network import Network
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import Axis, halve, to_grey
+from perigate.core.network import Network
 
 STRIDE = 8
 # The eye distances that the network knows, in a level's pixels.

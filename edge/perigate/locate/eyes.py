@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
-from perigate.arrays import Floats
-from perigate.geometry import Axis
+from perigate.core.arrays import Floats
+from perigate.core.geometry import Axis
 
 
 class Landmark(IntEnum):

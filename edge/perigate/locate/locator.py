@@ -1,8 +1,8 @@
 """Finds the nearest pair of eyes in one picture."""
 
-from perigate.arrays import Pixels
 from perigate.bundle import DETECTOR, REFINER, Bundle
-from perigate.geometry import Axis
+from perigate.core.arrays import Pixels
+from perigate.core.geometry import Axis
 from perigate.locate.area import ANYWHERE, Area
 from perigate.locate.detector import Detector, pyramid
 from perigate.locate.eyes import Eyes

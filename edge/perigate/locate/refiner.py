@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from perigate.arrays import Pixels
-from perigate.geometry import Axis, Side, Window, cut, transform
+from perigate.core.arrays import Pixels
+from perigate.core.geometry import Axis, Side, Window, cut, transform
+from perigate.core.network import Network
 from perigate.locate.eyes import Eyes, Landmark
-from perigate.network import Network
 
 WINDOW = Window(112, 56, unit=48, origin=(55.5, 29.5))
 # The network's output: landmarks in the window's pixels, then logits for presence, two visible and two closed.

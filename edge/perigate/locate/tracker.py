@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import cv2
 
-from perigate.arrays import Pixels
 from perigate.capture.source import Frame
-from perigate.geometry import Axis
+from perigate.core.arrays import Pixels
+from perigate.core.geometry import Axis
 from perigate.locate.area import ANYWHERE, Area
 from perigate.locate.eyes import Eyes
 from perigate.locate.locator import Locator

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from perigate.arrays import Floats
-from perigate.geometry import Side, Window, compose, cut, invert
-from perigate.network import Network
+from perigate.core.arrays import Floats
+from perigate.core.geometry import Side, Window, compose, cut, invert
+from perigate.core.network import Network
 from perigate.recognise.matcher import Matcher
-from perigate.recognise.roi import ROI, Look
+from perigate.recognise.roi import ROI, Rois
 
 # About the cornea, from the midline to the temple. It ends above the line of a mask.
 WINDOW = Window(80, 64, unit=80, origin=(39.5, 44.5))
@@ -22,9 +22,9 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
-def network_input(look: Look) -> Floats:
+def network_input(rois: Rois) -> Floats:
     """The network knows right eyes, so a left one is mirrored."""
-    crops = [cut(roi.image, _FROM_WINDOW, WINDOW.size)[:, :: -1 if roi.side is Side.LEFT else 1] for roi in look]
+    crops = [cut(roi.image, _FROM_WINDOW, WINDOW.size)[:, :: -1 if roi.side is Side.LEFT else 1] for roi in rois]
     return np.ascontiguousarray(np.transpose(crops, (0, 3, 1, 2)), np.float32)
 
 
@@ -36,25 +36,23 @@ class Embedding(Matcher[Floats]):
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def describe(self, look: Look) -> Floats:
-        return unit(self._network(network_input(look)).sum(axis=0))
+    def describe(self, rois: Rois) -> Floats:
+        return unit(self._network(network_input(rois)).sum(axis=0))
+
+    def prepare(self, templates: Floats) -> Floats:
+        """Rows of templates, or of their sums, in the form that `score` takes."""
+        return unit(templates)
+
+    def score(self, probes: Floats, gallery: Floats) -> Floats:
+        scores: Floats = np.arctanh(np.clip(probes @ gallery.T, -0.9999, 0.9999))
+        return scores
 
     def compare(self, probes: Sequence[Floats], gallery: Sequence[Floats]) -> Floats:
-        cosines: Floats = np.array(probes, np.float64) @ np.array(gallery, np.float64).T
-        return cosines
-
-    @staticmethod
-    def straighten(scores: Floats) -> Floats:
-        straight: Floats = np.arctanh(np.clip(scores, -0.9999, 0.9999))
-        return straight
+        return self.score(self.prepare(np.array(probes, np.float64)), self.prepare(np.array(gallery, np.float64)))
 
     def index(self, people: Sequence[Sequence[Floats]]) -> Callable[[Sequence[Floats]], Floats]:
-        return self.index_sums(np.array([np.sum(looks, axis=0) for looks in people]))
-
-    @staticmethod
-    def index_sums(sums: Floats) -> Callable[[Sequence[Floats]], Floats]:
-        lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums)) + 1e-12  # a large gallery is not copied
-        return lambda looks: sums @ unit(np.sum(looks, axis=0)) / lengths
+        sums = [np.sum(templates, axis=0) for templates in people]
+        return lambda probes: self.compare([np.sum(probes, axis=0)], sums)[0]
 
 
 class Fused(Embedding):
@@ -66,7 +64,7 @@ class Fused(Embedding):
         super().__init__(network)
         self._texture = texture
 
-    def describe(self, look: Look) -> Floats:
-        pictures = network_input(look)
+    def describe(self, rois: Rois) -> Floats:
+        pictures = network_input(rois)
         learned, texture = unit(self._network(pictures).sum(axis=0)), unit(self._texture(pictures).ravel())
         return np.concatenate([learned * (1 - TEXTURE_SHARE) ** 0.5, texture * TEXTURE_SHARE**0.5])

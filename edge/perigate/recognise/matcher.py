@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from perigate.arrays import Floats
-from perigate.recognise.roi import Look, Roi
+from perigate.core.arrays import Floats
+from perigate.recognise.roi import Roi, Rois
 
 Template = TypeVar("Template")
 Eye = TypeVar("Eye")
@@ -19,7 +19,7 @@ class Matcher(ABC, Generic[Template]):
     name: str
 
     @abstractmethod
-    def describe(self, look: Look) -> Template: ...
+    def describe(self, rois: Rois) -> Template: ...
 
     @abstractmethod
     def compare(self, probes: Sequence[Template], gallery: Sequence[Template]) -> Floats:
@@ -38,12 +38,11 @@ class Matcher(ABC, Generic[Template]):
         return scores
 
     def index(self, people: Sequence[Sequence[Template]]) -> Callable[[Sequence[Template]], Floats]:
-        """A function from one person's looks to their score against each of `people`."""
-        looks = [look for person in people for look in person]
+        """A function from one person's templates to their score against each of `people`."""
+        enrolled = [template for person in people for template in person]
         counts = np.array([len(person) for person in people])
-        return lambda probe: (
-            np.add.reduceat(self.compare(probe, looks).mean(axis=0), np.cumsum(counts) - counts) / counts
-        )
+        starts = np.cumsum(counts) - counts
+        return lambda probes: np.add.reduceat(self.compare(probes, enrolled).mean(axis=0), starts) / counts
 
 
 class EyeMatcher(Matcher[list[Eye]]):
@@ -55,8 +54,8 @@ class EyeMatcher(Matcher[list[Eye]]):
     @abstractmethod
     def compare_eyes(self, probes: Sequence[Eye], gallery: Sequence[Eye]) -> Floats: ...
 
-    def describe(self, look: Look) -> list[Eye]:
-        return [self.describe_eye(roi) for roi in look]
+    def describe(self, rois: Rois) -> list[Eye]:
+        return [self.describe_eye(roi) for roi in rois]
 
     def compare(self, probes: Sequence[list[Eye]], gallery: Sequence[list[Eye]]) -> Floats:
         sides = zip(zip(*probes, strict=True), zip(*gallery, strict=True), strict=True)

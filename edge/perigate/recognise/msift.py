@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perigate.arrays import Floats
-from perigate.kernel import kernel
+from perigate.core.arrays import Floats
+from perigate.core.kernel import kernel
 from perigate.recognise.matcher import EyeMatcher
 from perigate.recognise.roi import Roi
 from perigate.recognise.sift import Keypoints, find_keypoints, matches

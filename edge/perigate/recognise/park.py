@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
-from perigate.geometry import to_grey
-from perigate.kernel import kernel
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import to_grey
+from perigate.core.kernel import kernel
 from perigate.recognise.matcher import EyeMatcher
 from perigate.recognise.roi import MIDDLE, REGION_WIDTHS, SIDE, Roi
 from perigate.recognise.sift import Keypoints, find_keypoints, matches
@@ -70,7 +70,7 @@ class Park(EyeMatcher[ParkEye]):
         sift = np.empty(shared.shape)
         for probe, entries, distances in matches([eye.keypoints for eye in probes], [eye.keypoints for eye in gallery]):
             sift[probe, entries] = np.sqrt((distances >= 0).sum(axis=1))
-        # The half cell keeps a pair with little in common from scoring well by chance.
+        # The half cell keeps a pair with little in common from scoring well by rng.
         return np.dstack([lbp / (shared + 0.5), hog / (shared + 0.5), sift])
 
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from perigate.arrays import Floats, Pixels
-from perigate.kernel import kernel
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.kernel import kernel
 from perigate.recognise.matcher import EyeMatcher
 from perigate.recognise.roi import SIDE, Roi
 

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from perigate.arrays import Pixels
+from perigate.core.arrays import Pixels
+from perigate.core.vocabulary import EyeState, Reason
 from perigate.segment.pose import Pose
 from perigate.segment.segmenter import Segmentation
-from perigate.vocabulary import EyeState, Reason
 
 # A little under the 40 px that we promise, since the distance is itself measured.
 LEAST_EYE_DISTANCE = 36

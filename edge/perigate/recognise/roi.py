@@ -7,8 +7,8 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
-from perigate.geometry import Axis, Side, Window, compose, cut, invert
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import Axis, Side, Window, compose, cut, invert
 from perigate.locate.eyes import Landmark
 from perigate.segment.labels import Label
 from perigate.segment.segmenter import Segmentation
@@ -48,7 +48,7 @@ class Roi:
 
 
 # The eyes of one picture: both, the subject's right first, or only one.
-Look: TypeAlias = Sequence[Roi]
+Rois: TypeAlias = Sequence[Roi]
 
 
 def cut_rois(frame: Pixels, segmentation: Segmentation) -> tuple[Roi, ...]:

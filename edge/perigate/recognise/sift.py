@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Integers, Pixels
-from perigate.kernel import kernel
+from perigate.core.arrays import Floats, Integers, Pixels
+from perigate.core.kernel import kernel
 from perigate.recognise.roi import SIDE
 
 MOST_KEYPOINTS = 100

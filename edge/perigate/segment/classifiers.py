@@ -6,9 +6,9 @@ whose coarser neighbours surely agree takes their answer.
 
 import numpy as np
 
-from perigate.arrays import Floats, Integers, Pixels
-from perigate.kernel import kernel
-from perigate.network import Network
+from perigate.core.arrays import Floats, Integers, Pixels
+from perigate.core.kernel import kernel
+from perigate.core.network import Network
 from perigate.segment.features import Features, FeatureSet
 from perigate.segment.labels import LABEL_COUNT, Label
 from perigate.segment.strip import HEIGHT, WIDTH, Strip

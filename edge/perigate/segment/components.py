@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perigate.arrays import Floats, Mask, Pixels
-from perigate.geometry import Side
-from perigate.kernel import inlined, kernel
+from perigate.core.arrays import Floats, Mask, Pixels
+from perigate.core.geometry import Side
+from perigate.core.kernel import inlined, kernel
 from perigate.segment.hough import ANGLE, MAJOR, MINOR, VOTES, Workspace, X, Y, edge_points, find_ellipses
 from perigate.segment.labels import Label
 from perigate.segment.strip import WIDTH

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
-from perigate.kernel import kernel
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.kernel import kernel
 from perigate.locate.eyes import Landmark
 from perigate.segment.strip import HEIGHT, MARGIN, WIDTH, Strip
 

@@ -4,8 +4,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from perigate.arrays import Integers, Pixels
-from perigate.kernel import kernel
+from perigate.core.arrays import Integers, Pixels
+from perigate.core.kernel import kernel
 from perigate.segment import extended_features, paper_features
 from perigate.segment.paper_features import ROW, SIZE, PaperFeatures
 from perigate.segment.strip import HEIGHT, MARGIN, PADDED, WIDTH, Strip

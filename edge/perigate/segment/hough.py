@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perigate.arrays import Floats, Integers, Pixels
-from perigate.kernel import inlined, kernel
+from perigate.core.arrays import Floats, Integers, Pixels
+from perigate.core.kernel import inlined, kernel
 
 TRIALS = 64
 MOST_POINTS = 96

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from perigate.arrays import Pixels
+from perigate.core.arrays import Pixels
 
 
 class Label(IntEnum):

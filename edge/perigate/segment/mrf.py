@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perigate.arrays import Floats, Integers, Mask
+from perigate.core.arrays import Floats, Integers, Mask
 from perigate.segment import components, propagation
 from perigate.segment.classifiers import UNIT_COST
 from perigate.segment.components import BOXES, EDGES, KINDS, MEMBERS, NODES, STATES

@@ -4,7 +4,7 @@ import math
 
 import cv2
 
-from perigate.arrays import Pixels
+from perigate.core.arrays import Pixels
 from perigate.segment.labels import LABEL_COUNT, PALETTE, Label
 from perigate.segment.segmenter import Segmentation
 

@@ -6,8 +6,8 @@ meaningless.
 
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
-from perigate.kernel import inlined, kernel
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.kernel import inlined, kernel
 from perigate.segment.strip import PADDED
 
 ROW = PADDED.width

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from perigate.geometry import Side
+from perigate.core.geometry import Side
+from perigate.core.vocabulary import EyeState
 from perigate.locate.eyes import Landmark
 from perigate.segment.components import BOXES, CORNEA, IRIS, KINDS, MEMBERS
 from perigate.segment.segmenter import Segmentation, centre_of_mass
 from perigate.segment.strip import STRIP, Strip
-from perigate.vocabulary import EyeState
 
 # Adult averages, in eye distances.
 EYEBALL_RADIUS = 0.19

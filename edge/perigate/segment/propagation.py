@@ -6,8 +6,8 @@ messages that it holds, and is kept up to date as messages change.
 
 import numpy as np
 
-from perigate.arrays import Floats, Integers, Pixels
-from perigate.kernel import inlined, kernel
+from perigate.core.arrays import Floats, Integers, Pixels
+from perigate.core.kernel import inlined, kernel
 from perigate.segment.labels import LABEL_COUNT
 
 FROM_ABOVE, FROM_BELOW, FROM_LEFT, FROM_RIGHT = range(4)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Integers, Mask, Pixels, Point
 from perigate.bundle import CLASSIFIERS, SEGMENTER, Bundle
-from perigate.geometry import Side, transform
-from perigate.kernel import kernel
+from perigate.core.arrays import Floats, Integers, Mask, Pixels, Point
+from perigate.core.geometry import Side, transform
+from perigate.core.kernel import kernel
+from perigate.core.vocabulary import EyeState
 from perigate.locate.eyes import Eyes, corner_midpoints
 from perigate.segment.classifiers import UNIT_COST, PixelClassifiers
 from perigate.segment.components import BOXES, BROW, CORNEA, IRIS, KINDS
@@ -19,7 +20,6 @@ from perigate.segment.labels import LABEL_COUNT, UNLABELLED, Label
 from perigate.segment.mrf import Field, Solution, Weights
 from perigate.segment.propagation import LARGEST, best_labels
 from perigate.segment.strip import HEIGHT, STRIP, WIDTH, Strip
-from perigate.vocabulary import EyeState
 
 # In the strip's pixels. Three corneas in four are larger; the rest are mostly blurred, squinting or behind glare.
 WHOLE_CORNEA = 200

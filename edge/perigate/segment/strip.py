@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from perigate.arrays import Floats, Pixels
-from perigate.geometry import Window, cut, invert, transform
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import Window, cut, invert, transform
 from perigate.locate.eyes import Eyes
 
 WIDTH, HEIGHT = 200, 75

@@ -1,1 +1,1 @@
-"""The camera loop, and what keeps it running at a door."""
+"""The camera loop, with its sockets and what it publishes."""

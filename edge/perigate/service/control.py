@@ -1,8 +1,10 @@
 """Carries out commands from the control socket."""
 
-from perigate.decide.roster import Roster
-from perigate.errors import InputError
-from perigate.publish.requests import (
+from perigate.bundle import Bundle
+from perigate.core.errors import InputError
+from perigate.gallery.store import Gallery
+from perigate.identity.sameness import Verifier
+from perigate.protocol.requests import (
     CancelEnrolment,
     Command,
     ListPeople,
@@ -16,8 +18,8 @@ from perigate.service.enrolling import LiveEnrolment
 
 
 class Controller:
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+    def __init__(self, bundle: Bundle, gallery: Gallery, verifier: Verifier) -> None:
+        self._bundle, self._gallery, self._verifier = bundle, gallery, verifier
         self._enrolment: LiveEnrolment | None = None
 
     @property
@@ -25,7 +27,7 @@ class Controller:
         return self._enrolment if self._enrolment and not self._enrolment.progress.finished else None
 
     def carry_out(self, command: Command) -> Reply:
-        gallery = self._roster.gallery
+        gallery = self._gallery
         match command:
             case ListPeople():
                 return Reply(people=[Member(person.id, person.name, person.looks) for person in gallery.people()])
@@ -36,7 +38,7 @@ class Controller:
             case StartEnrolment():
                 if self.enrolling:
                     raise InputError(f"{self.enrolling.progress.person!r} is being enrolled; wait, or cancel that")
-                self._enrolment = LiveEnrolment(self._roster, command)
+                self._enrolment = LiveEnrolment(self._bundle, self._gallery, self._verifier, command)
             case CancelEnrolment() if self.enrolling:
                 self.enrolling.finish("cancelled")
         return Reply(enrolment=self._enrolment.progress if self._enrolment else None)

@@ -8,24 +8,25 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, Self
 
+from perigate.audit.log import open_or_start_afresh
 from perigate.bundle import Bundle
 from perigate.capture.source import Frame, Source
 from perigate.config import Config
-from perigate.decide.doorkeeper import Doorkeeper
-from perigate.decide.roster import Roster
-from perigate.gallery.looks import Describer
+from perigate.core.systemd import notify
+from perigate.decide.visits import VisitManager
 from perigate.gallery.store import Gallery
+from perigate.identity.identifier import Identifier
+from perigate.identity.migration import migrate
 from perigate.locate.area import Area
 from perigate.locate.tracker import Tracker
-from perigate.publish.announcer import Announcer
-from perigate.publish.audit import open_or_start_afresh
-from perigate.publish.endpoints import TOPICS, Channel
-from perigate.publish.messages import DecisionMessage
-from perigate.publish.requests import Command, Question
-from perigate.publish.server import Server
+from perigate.pipeline import Pipeline
+from perigate.protocol.endpoints import TOPICS, Channel
+from perigate.protocol.messages import DecisionMessage
+from perigate.protocol.requests import Command, Question
+from perigate.service.announcer import Announcer
 from perigate.service.control import Controller
-from perigate.service.systemd import notify
-from perigate.service.warmup import warm_up_roster
+from perigate.service.server import Server
+from perigate.service.warmup import warm_up
 
 log = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 1.0
@@ -47,21 +48,21 @@ class Service:
     def __init__(self, config: Config, on_decision: Callable[[DecisionMessage], None] = lambda _: None) -> None:
         with ExitStack() as stack:
             self._server = stack.enter_context(Server(config))
-            describer = Describer(Bundle.load(config.bundle_folder))
-            self._roster = Roster(
-                describer, stack.enter_context(Gallery(config.gallery_file, create=True)), config.recognition
-            )
+            self._bundle = Bundle.load(config.bundle_folder)
+            gallery = stack.enter_context(Gallery(config.gallery_file, create=True))
+            migrate(gallery, self._bundle)
+            self._identifier = Identifier(self._bundle, gallery, config.recognition)
+            self._pipeline = Pipeline(self._bundle)
             self._announcer = Announcer(
                 config, self._server, stack.enter_context(open_or_start_afresh(config.audit_file)), on_decision
             )
-            warm_up_roster(self._roster)
+            self._identifier.identify([self._identifier.describe(warm_up(self._pipeline))], checks=1)
             self._stack = stack.pop_all()
-        if not self._roster.ids:
+        if not self._identifier.people:
             log.warning("%s: nobody is enrolled yet", config.gallery_file)
-        self._pipeline = describer.pipeline
-        self._tracker = Tracker(describer.pipeline.locator, Area.from_config(config))
-        self._doorkeeper = Doorkeeper(self._roster, config.visits)
-        self._controller = Controller(self._roster)
+        self._tracker = Tracker(self._pipeline.locator, Area.from_config(config))
+        self._visits = VisitManager(self._identifier, config.visits)
+        self._controller = Controller(self._bundle, gallery, self._identifier.verifier)
         self._handlers: dict[Channel, Any] = {
             Channel.REPLAY: (Question, self._announcer.answer),
             Channel.CONTROL: (Command, self._controller.carry_out),
@@ -77,14 +78,14 @@ class Service:
                     self._process(frame)
                 else:  # a camera that has gone quiet cannot vouch that the same person is still there
                     quiet = monotonic() - self._last_sighted
-                    self._doorkeeper.see_nobody(self._doorkeeper.last_seen + quiet)
+                    self._visits.see_nobody(self._visits.last_seen + quiet)
                     self._announce()
                 self._keep_house()
                 if self._stopping:
                     break
         finally:
             notify("STOPPING=1")
-            self._doorkeeper.dismiss()
+            self._visits.dismiss()
             self._announce()
             self._say_goodbye()
         self._announcer.require_all_logged()
@@ -92,30 +93,30 @@ class Service:
         return self._summary
 
     def _process(self, frame: Frame) -> None:
-        enrolment, doorkeeper = self._controller.enrolling, self._doorkeeper
-        sighting = self._tracker.follow(frame, may_switch=doorkeeper.has_answered)
+        enrolment, visits = self._controller.enrolling, self._visits
+        sighting = self._tracker.follow(frame, may_switch=visits.has_answered)
         observation = self._pipeline.observe(frame.image, sighting.eyes) if sighting else None
         if observation:
             self._last_sighted = frame.captured
         if enrolment:
-            doorkeeper.dismiss()
+            visits.dismiss()
             enrolment.see(frame.time, sighting, observation)
         elif sighting and observation:
-            doorkeeper.see(frame.time, sighting, observation)
+            visits.see(frame.time, sighting, observation)
         else:
-            doorkeeper.see_nobody(frame.time)
+            visits.see_nobody(frame.time)
         self._announce()
-        self._announcer.pictures(self._summary.frames, frame, observation, doorkeeper.latest_visit)
+        self._announcer.pictures(self._summary.frames, frame, observation, visits.latest_visit)
         self._summary.frames += 1
         self._summary.frames_with_roi += observation is not None
 
     def _announce(self) -> None:
-        for decision in self._doorkeeper.take_decisions():
+        for decision in self._visits.take_decisions():
             self._announcer.decision(decision, self._last_sighted)
             self._summary.outcomes[decision.outcome] += 1
         enrolment = self._controller.enrolling
         self._announcer.prompt(
-            enrolment.progress.prompt if enrolment else self._doorkeeper.prompt, self._doorkeeper.latest_visit
+            enrolment.progress.prompt if enrolment else self._visits.prompt, self._visits.latest_visit
         )
 
     def _keep_house(self, seconds: float = 0) -> None:
@@ -123,19 +124,19 @@ class Service:
         if (elapsed := monotonic() - self._beat) >= HEARTBEAT_SECONDS:
             frames = self._summary.frames - self._frames_at_beat
             self._beat, self._frames_at_beat = monotonic(), self._summary.frames
-            self._roster.refresh()
+            self._identifier.refresh()
             if self._controller.enrolling:
                 self._controller.enrolling.check_patience()
             self._announcer.status(
                 "running" if frames else "no_frames",
                 frames / elapsed,
-                len(self._roster.ids),
-                self._roster.describer.bundle.id,
+                self._identifier.people,
+                self._bundle.id,
             )
             notify("WATCHDOG=1")
 
     def _say_goodbye(self) -> None:
-        self._announcer.status("stopped", 0, len(self._roster.ids), self._roster.describer.bundle.id)
+        self._announcer.status("stopped", 0, self._identifier.people, self._bundle.id)
         end = monotonic() + FAREWELL_SECONDS
         while self._server.wanted(Channel.EVENTS, b"decision") and monotonic() < end:
             self._server.attend(self._handlers, 0.05)

@@ -2,21 +2,13 @@
 
 import numpy as np
 
-from perigate.decide.roster import Roster
-from perigate.gallery.looks import Describer
 from perigate.locate.eyes import Eyes
-from perigate.pipeline import Observation
+from perigate.pipeline import Observation, Pipeline
 
 RIGHT_EYE = np.array([(70.0, 100), (120, 100), (95, 92), (95, 108), (95, 100)])
 
 
-def warm_up(describer: Describer) -> Observation:
+def warm_up(pipeline: Pipeline) -> Observation:
     image = np.random.default_rng(0).integers(0, 256, (240, 320, 3), np.uint8)
-    describer.pipeline.locator.find(image)
-    observation = describer.pipeline.observe(image, Eyes(np.array([RIGHT_EYE, RIGHT_EYE * (-1, 1) + (320, 0)])))
-    describer.matcher.describe(observation.rois)
-    return observation
-
-
-def warm_up_roster(roster: Roster) -> None:
-    roster.identify([roster.describe(warm_up(roster.describer))], checks=1)
+    pipeline.locator.find(image)
+    return pipeline.observe(image, Eyes(np.array([RIGHT_EYE, RIGHT_EYE * (-1, 1) + (320, 0)])))

@@ -7,10 +7,10 @@ from typing import Self
 import cv2
 import numpy as np
 
-from perigate.arrays import Pixels
 from perigate.capture.source import Frame, Source
-from perigate.errors import InputError
-from perigate.geometry import Axis, compose, invert
+from perigate.core.arrays import Pixels
+from perigate.core.errors import InputError
+from perigate.core.geometry import Axis, compose, invert
 from perigate.locate.locator import Locator
 from perigate.simulation.eyelids import close_eye
 

@@ -3,8 +3,8 @@
 from importlib.resources import files
 from pathlib import Path
 
-from perigate.arrays import Pixels
 from perigate.capture.pictures import read_picture
+from perigate.core.arrays import Pixels
 
 
 def astronaut() -> Pixels:

@@ -8,10 +8,10 @@ from gpiozero import LED, DigitalOutputDevice
 from gpiozero.exc import GPIOZeroError
 
 from perigate.config import Door
-from perigate.errors import SetupError
-from perigate.publish.messages import PromptMessage, StatusMessage
-from perigate.publish.subscriber import Decided, Event, Trouble
-from perigate.vocabulary import Outcome, Prompt, Proof
+from perigate.core.errors import SetupError
+from perigate.core.vocabulary import Outcome, Prompt, Proof
+from perigate.protocol.messages import PromptMessage, StatusMessage
+from perigate.protocol.subscriber import Decided, Event, Trouble
 
 log = logging.getLogger(__name__)
 TOPICS = ("decision", "prompt", "status")

@@ -9,12 +9,12 @@ import msgspec
 from flask import Flask, Response, abort, jsonify, request
 from waitress.server import create_server
 
-from perigate.errors import PerigateError, SetupError
-from perigate.publish.client import Control
-from perigate.publish.endpoints import TOPICS
-from perigate.publish.requests import LARGEST_REQUEST, Command, Reply
-from perigate.publish.subscriber import Subscriber
-from perigate.subscribers.board import Board
+from perigate.core.errors import PerigateError, SetupError
+from perigate.protocol.client import Control
+from perigate.protocol.endpoints import TOPICS
+from perigate.protocol.requests import LARGEST_REQUEST, Command, Reply
+from perigate.protocol.subscriber import Subscriber
+from perigate.subscribers.page_state import PageState
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'",
@@ -23,7 +23,7 @@ HEADERS = {
 }
 
 
-def create_app(board: Board, send: Callable[[Command], Reply], token: str) -> Flask:
+def create_app(page_state: PageState, send: Callable[[Command], Reply], token: str) -> Flask:
     app = Flask(__name__, static_folder="page", static_url_path="")
 
     @app.before_request
@@ -45,7 +45,7 @@ def create_app(board: Board, send: Callable[[Command], Reply], token: str) -> Fl
 
     @app.get("/api/state")
     def state() -> Response:
-        return jsonify(board.snapshot())
+        return jsonify(page_state.snapshot())
 
     @app.post("/api/control")
     def control() -> Response:
@@ -60,11 +60,11 @@ def create_app(board: Board, send: Callable[[Command], Reply], token: str) -> Fl
 
 def serve(endpoint: str, key: str | None, port: int, announce: Callable[[str], None]) -> None:
     """Runs until interrupted. The token is in the URL's fragment, which a browser sends to nobody."""
-    board, token = Board(), secrets.token_urlsafe(24)
+    page_state, token = PageState(), secrets.token_urlsafe(24)
     with Subscriber(endpoint, list(TOPICS), key) as subscriber, Control(endpoint, key) as control:
         try:
             server: Any = create_server(
-                create_app(board, control.send, token),
+                create_app(page_state, control.send, token),
                 host="127.0.0.1",
                 port=port,
                 max_request_body_size=LARGEST_REQUEST,
@@ -74,4 +74,4 @@ def serve(endpoint: str, key: str | None, port: int, announce: Callable[[str], N
         threading.Thread(target=server.run, name="page", daemon=True).start()
         announce(f"http://127.0.0.1:{server.effective_port}/#{token}")
         for event in subscriber:
-            board.note(event)
+            page_state.note(event)

@@ -3,24 +3,22 @@
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
+from perigate.core.arrays import Floats, Pixels
 from perigate_training.augment.canvas import noise
 
 
-def photograph(scene: Floats, chance: np.random.Generator, *, harshness: float = 1.0, softest: float = 2.0) -> Pixels:
+def photograph(scene: Floats, rng: np.random.Generator, *, harshness: float = 1.0, softest: float = 2.0) -> Pixels:
     """Expose a float32 scene. `softest` is the largest factor by which resolution is lost."""
-    uniform, size = chance.uniform, (scene.shape[1], scene.shape[0])
-    light = np.exp(
-        noise(scene.shape, 24.0, chance) * (0.3 * harshness * chance.random()) + harshness * uniform(-0.7, 0.3)
-    )
+    uniform, size = rng.uniform, (scene.shape[1], scene.shape[0])
+    light = np.exp(noise(scene.shape, 24.0, rng) * (0.3 * harshness * rng.random()) + harshness * uniform(-0.7, 0.3))
     if scene.ndim == 3:
-        light = light * np.exp(harshness * chance.normal(0, 0.1, 3)).astype(np.float32)
+        light = light * np.exp(harshness * rng.normal(0, 0.1, 3)).astype(np.float32)
     image = cv2.pow(np.maximum(scene * light / 200, 1e-4), float(np.exp(harshness * uniform(-0.4, 0.4)))) * 200
-    if chance.random() < 0.5:
+    if rng.random() < 0.5:
         shrink = 1 / uniform(1, softest)
         image = cv2.resize(cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), size)
-    if chance.random() < 0.1 * harshness:
-        image = cv2.blur(image, (3, 1) if chance.random() < 0.6 else (1, 3))
-    grain = noise(scene.shape, (0.0, 0.7)[chance.integers(2)], chance) * (6 * harshness * chance.random() ** 3)
+    if rng.random() < 0.1 * harshness:
+        image = cv2.blur(image, (3, 1) if rng.random() < 0.6 else (1, 3))
+    grain = noise(scene.shape, (0.0, 0.7)[rng.integers(2)], rng) * (6 * harshness * rng.random() ** 3)
     exposed: Pixels = np.clip(image + grain, 0, 255).astype(np.uint8)
     return exposed

@@ -6,8 +6,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
-from perigate.geometry import transform
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import transform
 from perigate.segment.labels import Label
 
 SUBPIXEL_BITS = 4
@@ -22,10 +22,10 @@ def _noise(blur: float) -> Floats:
     return unit
 
 
-def noise(shape: tuple[int, ...], blur: float, chance: np.random.Generator) -> Floats:
+def noise(shape: tuple[int, ...], blur: float, rng: np.random.Generator) -> Floats:
     """Smooth noise of unit deviation that broadcasts against a picture of this shape."""
     height, width = min(shape[0], NOISE_SIDE), min(shape[1], NOISE_SIDE)
-    top, left = int(chance.random() * (NOISE_SIDE - height)), int(chance.random() * (NOISE_SIDE - width))
+    top, left = int(rng.random() * (NOISE_SIDE - height)), int(rng.random() * (NOISE_SIDE - width))
     patch = _noise(blur)[top : top + height, left : left + width]
     if patch.shape != shape[:2]:
         patch = cv2.resize(patch, (shape[1], shape[0]))
@@ -46,7 +46,7 @@ class Canvas:
 
     image: Floats
     from_face: Floats
-    chance: np.random.Generator
+    rng: np.random.Generator
     labels: Pixels | None = None
 
     def area(self, *outlines: Floats) -> Floats:

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
-from perigate.geometry import invert, transform
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import invert, transform
 from perigate.locate.eyes import Eyes, Landmark
 from perigate.segment.pose import EYEBALL_RADIUS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats
+from perigate.core.arrays import Floats
 
 # The head is sampled on this grid, whose spacing is one pixel of a typical crop.
 X = np.linspace(-1.6, 1.6, 257)
@@ -21,9 +21,9 @@ class Turn:
     normals: Floats
 
 
-def random_depth(chance: np.random.Generator) -> Floats:
+def random_depth(rng: np.random.Generator) -> Floats:
     """Height towards the camera, zero at the corneas."""
-    uniform = chance.uniform
+    uniform = rng.uniform
     x, y = np.abs(X)[None], Y[:, None]
 
     def bump(centre_x: float, centre_y: float, width: float, height: float) -> Floats:
@@ -72,10 +72,10 @@ def _sample(values: Floats, points: Floats) -> Floats:
     )
 
 
-def shading(normals: Floats, chance: np.random.Generator) -> Floats:
+def shading(normals: Floats, rng: np.random.Generator) -> Floats:
     """A factor per pixel for a lamp to one side or overhead, over ambient light."""
-    lamp = np.array([chance.normal(0, 0.9), chance.normal(-0.3, 0.6), chance.uniform(0.2, 1)], np.float32)
+    lamp = np.array([rng.normal(0, 0.9), rng.normal(-0.3, 0.6), rng.uniform(0.2, 1)], np.float32)
     direct = np.maximum(normals @ (lamp / np.linalg.norm(lamp)), 0)
-    light = direct + chance.uniform(0.15, 1.0)
+    light = direct + rng.uniform(0.15, 1.0)
     factor: Floats = light / light.mean()
     return factor

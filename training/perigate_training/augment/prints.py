@@ -5,22 +5,20 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
 from perigate.capture.source import Frame
-from perigate.geometry import Axis, Window, cut
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import Axis, Window, cut
 from perigate_training.augment.canvas import Canvas, noise, oval
 
 ATTACKS = ("still", "waved", "bent", "tilted", "flickered", "blurred", "finger", "fingertips", "patches")
 SIZE, FRAME_RATE = (400, 300), 30
 
 
-def print_attack(
-    photograph: Pixels, axis: Axis, attack: str, frames: int, chance: np.random.Generator
-) -> Iterator[Frame]:
+def print_attack(photograph: Pixels, axis: Axis, attack: str, frames: int, rng: np.random.Generator) -> Iterator[Frame]:
     """Each trick comes in short bursts of growing strength, as someone who is probing the check would try it."""
-    window = Window(*SIZE, unit=chance.uniform(50, 120), origin=(SIZE[0] / 2, 0.4 * SIZE[1]))
+    window = Window(*SIZE, unit=rng.uniform(50, 120), origin=(SIZE[0] / 2, 0.4 * SIZE[1]))
     sheet = cut(photograph, axis.place(window), SIZE).astype(np.float32)
-    period, length, pace = chance.integers(9, 14), chance.integers(2, 6), chance.uniform(0.1, 0.3)
+    period, length, pace = rng.integers(9, 14), rng.integers(2, 6), rng.uniform(0.1, 0.3)
     for number in range(frames):
         phase = (number + period - 6) % period
         strength = (
@@ -28,17 +26,17 @@ def print_attack(
             if phase < length and number > 5
             else 0.0
         )
-        image = _handle(sheet, window, attack, strength, chance) if strength else sheet
+        image = _handle(sheet, window, attack, strength, rng) if strength else sheet
         sway = (
             window.unit
             * (0.5 if attack == "waved" else 0.02)
             * np.array([np.sin(pace * number), 0.5 * np.cos(1.3 * pace * number)])
         )
         image = cv2.warpAffine(image, np.c_[np.eye(2), sway], SIZE, borderMode=cv2.BORDER_REPLICATE)
-        yield Frame(np.clip(image + 2 * noise(image.shape, 0.0, chance), 0, 255).astype(np.uint8), number / FRAME_RATE)
+        yield Frame(np.clip(image + 2 * noise(image.shape, 0.0, rng), 0, 255).astype(np.uint8), number / FRAME_RATE)
 
 
-def _handle(sheet: Floats, window: Window, attack: str, strength: float, chance: np.random.Generator) -> Floats:
+def _handle(sheet: Floats, window: Window, attack: str, strength: float, rng: np.random.Generator) -> Floats:
     x, y = np.meshgrid(np.arange(SIZE[0], dtype=np.float32), np.arange(SIZE[1], dtype=np.float32))
     down, unit = y - window.origin[1], window.unit
     match attack:
@@ -49,12 +47,12 @@ def _handle(sheet: Floats, window: Window, attack: str, strength: float, chance:
         case "tilted":
             return _remap(sheet, x, window.origin[1] + down / np.cos(1.25 * strength))
         case "flickered":  # the whole light, or a shadow across the eyes
-            band = np.exp(-((down / (0.12 * unit)) ** 2))[..., None] if chance.random() < 0.5 else 1
+            band = np.exp(-((down / (0.12 * unit)) ** 2))[..., None] if rng.random() < 0.5 else 1
             return np.asarray(sheet * (1 - 0.85 * strength * band), np.float32)
         case "blurred":
             return cv2.GaussianBlur(sheet, (0, 0), 0.07 * unit * strength)
         case "finger" | "fingertips" | "patches":
-            return _cover(Canvas(sheet.copy(), window.from_face, chance), strength, attack)
+            return _cover(Canvas(sheet.copy(), window.from_face, rng), strength, attack)
     return sheet
 
 
@@ -67,7 +65,7 @@ def _cover(canvas: Canvas, strength: float, attack: str) -> Floats:
     (x, y), unit = canvas.from_face[:, 2].astype(int), canvas.from_face[0, 0]
     skin = canvas.image[y - 4 : y + 4, x - int(0.2 * unit) : x + int(0.2 * unit)].mean(
         axis=(0, 1)
-    ) * canvas.chance.uniform(0.8, 1.05)
+    ) * canvas.rng.uniform(0.8, 1.05)
     half = 0.07 + 0.08 * strength
     fingers = {
         "finger": [oval((0.7, -0.03), 1.6, half, 5)],

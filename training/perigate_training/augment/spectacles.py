@@ -6,7 +6,7 @@ Nobody in the data is seen both with and without glasses, so a network would lea
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
+from perigate.core.arrays import Floats, Pixels
 from perigate.pipeline import Observation
 from perigate.segment.labels import Label
 

@@ -4,10 +4,10 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from perigate.arrays import Floats
 from perigate.capture.pictures import is_picture
-from perigate.errors import SetupError
-from perigate.geometry import Side
+from perigate.core.arrays import Floats
+from perigate.core.errors import SetupError
+from perigate.core.geometry import Side
 from perigate.locate.eyes import Eyes, Landmark
 from perigate_training.data.table import Row, read_table
 

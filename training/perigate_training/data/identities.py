@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from perigate.arrays import Floats
 from perigate.capture.pictures import is_picture, visible_entries
-from perigate.geometry import Side
+from perigate.core.arrays import Floats
+from perigate.core.geometry import Side
 from perigate.segment.labels import is_our_output
 from perigate_training.data.faces import INDEX
 from perigate_training.data.labelled import LABEL_FOLDERS, OTHER_FOLDERS, PICTURE_FOLDERS

@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
 from perigate.capture.pictures import open_picture
-from perigate.errors import InputError
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.errors import InputError
 from perigate.locate.eyes import Eyes
 from perigate.segment.labels import LABEL_COUNT, PALETTE, UNLABELLED, Label
 

@@ -8,12 +8,15 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from perigate.arrays import Floats
+from perigate.bundle import Bundle
 from perigate.capture.pictures import is_picture, read_picture, visible_entries
-from perigate.decide.calibration import shipped_tail
-from perigate.errors import InputError, SetupError
-from perigate.gallery.looks import Describer
+from perigate.core.arrays import Floats
+from perigate.core.errors import InputError, SetupError
+from perigate.identity.calibration import shipped_distribution
 from perigate.locate.eyes import Eyes
+from perigate.locate.locator import Locator
+from perigate.pipeline import Pipeline
+from perigate.recognise.matchers import default_matcher
 from perigate.segment.labels import LABELS_SUFFIX, is_our_output
 from perigate_training.data.faces import INDEX, POINT_COLUMNS, read_landmarks
 from perigate_training.data.label_files import eyes_from_labels, read_labels
@@ -74,19 +77,20 @@ def _labels_for(picture: Path, root: Path) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
-def load_labelled(entries: list[Entry], describer: Describer) -> Labelled:
+def load_labelled(entries: list[Entry], bundle: Bundle) -> Labelled:
     """Raises one error that names every bad file. Without a split, a fifth of the people are for testing."""
+    locator = Locator(bundle)
     examples, problems, users = [], [], dict[Path | None, Path]()
     for entry in entries:
         try:
             if entry.labels and (other := users.setdefault(entry.labels, entry.picture)) != entry.picture:
                 raise InputError(f"{entry.picture}: shares {entry.labels.name} with {other}; rename one of them")
-            examples.append(_load(entry, describer))
+            examples.append(_load(entry, locator))
         except InputError as error:
             problems.append(str(error))
     if problems:
         raise SetupError("\n  ".join([f"{len(problems)} of {len(entries)} pictures cannot be used:", *problems]))
-    examples = _name_the_unnamed(examples, describer)
+    examples = _name_the_unnamed(examples, bundle)
     people = sorted(
         {example.person for example in examples}, key=lambda person: zlib.crc32(person.encode(errors="replace"))
     )
@@ -97,7 +101,7 @@ def load_labelled(entries: list[Entry], describer: Describer) -> Labelled:
     return Labelled([e for e in examples if e.person not in tested], [e for e in examples if e.person in tested])
 
 
-def _load(entry: Entry, describer: Describer) -> Example:
+def _load(entry: Entry, locator: Locator) -> Example:
     if entry.labels is None:
         raise InputError(f"{entry.picture}: has no {entry.picture.stem}{LABELS_SUFFIX} beside it or in labels/")
     image, labels = read_picture(entry.picture), read_labels(entry.labels)
@@ -105,11 +109,7 @@ def _load(entry: Entry, describer: Describer) -> Example:
         raise InputError(
             f"{entry.labels}: is {labels.shape[1]}x{labels.shape[0]}, and its picture {image.shape[1]}x{image.shape[0]}"
         )
-    eyes = (
-        Eyes(entry.landmarks)
-        if entry.landmarks is not None
-        else eyes_from_labels(labels) or describer.pipeline.locator.find(image)
-    )
+    eyes = Eyes(entry.landmarks) if entry.landmarks is not None else eyes_from_labels(labels) or locator.find(image)
     if eyes is None:
         raise InputError(f"{entry.picture}: no eyes found, in the picture or in its labels")
     example = Example.cut_from(entry.picture, entry.person, image, labels, eyes)
@@ -118,15 +118,15 @@ def _load(entry: Entry, describer: Describer) -> Example:
     return example
 
 
-def _name_the_unnamed(examples: list[Example], describer: Describer) -> list[Example]:
+def _name_the_unnamed(examples: list[Example], bundle: Bundle) -> list[Example]:
     """Pictures that the recogniser takes for one person count as one, so that nobody is both trained and tested on."""
     unnamed = [example for example in examples if not example.person]
     if not unnamed:
         return examples
-    pipeline, matcher = describer.pipeline, describer.matcher
+    pipeline, matcher = Pipeline(bundle), default_matcher(bundle)
     templates = [matcher.describe(pipeline.observe(example.image, Eyes(example.landmarks)).rois) for example in unnamed]
-    threshold = shipped_tail(describer.bundle, matcher).threshold(0.1 / len(unnamed))
-    groups = connected_components(matcher.straighten(matcher.compare(templates, templates)) >= threshold)[1].tolist()
+    threshold = shipped_distribution(bundle, matcher).threshold(0.1 / len(unnamed))
+    groups = connected_components(matcher.compare(templates, templates) >= threshold)[1].tolist()
     names = {
         example.path: unnamed[groups.index(group)].path.name for example, group in zip(unnamed, groups, strict=True)
     }

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from perigate.arrays import Floats
-from perigate.errors import SetupError
+from perigate.core.arrays import Floats
+from perigate.core.errors import SetupError
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from random import Random
 
 import numpy as np
 
-from perigate.arrays import Pixels
+from perigate.core.arrays import Pixels
+from perigate.core.vocabulary import Prompt
 from perigate.liveness.challenge import ChallengeCheck
 from perigate.locate.eyes import Eyes
 from perigate.pipeline import Observation
 from perigate.simulation.eyelids import close_eye
-from perigate.vocabulary import Prompt
 from perigate_training.augment.gaze import shift_gaze
 
 FRAME_RATE = 30

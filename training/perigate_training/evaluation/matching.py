@@ -9,22 +9,22 @@ from typing import Any
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats
-from perigate.batch import observe_file
 from perigate.bundle import Bundle
 from perigate.capture.pictures import read_picture
 from perigate.config import Recognition
-from perigate.errors import InputError
-from perigate.geometry import Axis, Side, to_grey
+from perigate.core.arrays import Floats
+from perigate.core.errors import InputError
+from perigate.core.geometry import Axis, Side, to_grey
+from perigate.core.workers import in_parallel
 from perigate.locate.eyes import Landmark
+from perigate.offline.inputs import observe_file
 from perigate.pipeline import Observation, Pipeline
 from perigate.recognise.matcher import Matcher
 from perigate.recognise.matchers import build_matcher
 from perigate.recognise.msift import BIN_WIDTH
 from perigate.recognise.pdm import GRID, DeformationMatcher, correlations
-from perigate.recognise.roi import REGION_WIDTHS, SIDE, Look, Roi, unmasked_roi
+from perigate.recognise.roi import REGION_WIDTHS, SIDE, Roi, Rois, unmasked_roi
 from perigate.recognise.sift import matches
-from perigate.workers import in_parallel
 from perigate_training.data.identities import Portrait
 from perigate_training.evaluation.rates import Verification, verify
 
@@ -100,7 +100,7 @@ def score_matching(bundle: Bundle, portraits: list[Portrait]) -> MatchingScores:
     return scores
 
 
-def _looks(pipeline: Pipeline, portrait: Portrait) -> tuple[Look, Look]:
+def _looks(pipeline: Pipeline, portrait: Portrait) -> tuple[Rois, Rois]:
     """The usual ROIs, and the iris-centred ones. A crop of one eye bypasses the locator and the MRF."""
     if portrait.side is not None and portrait.corners is not None:
         look = [_lighten(unmasked_roi(read_picture(portrait.path), portrait.side, portrait.corners))]
@@ -131,12 +131,12 @@ def _lighten(roi: Roi) -> Roi:
     )
 
 
-def _verify(matcher: Matcher[Any], portraits: list[Portrait], looks: Sequence[Look | None]) -> Verification:
+def _verify(matcher: Matcher[Any], portraits: list[Portrait], looks: Sequence[Rois | None]) -> Verification:
     scores = matcher.all_against_all([look and matcher.describe(look) for look in looks])
     return verify(scores, [portrait.person for portrait in portraits], [portrait.session for portrait in portraits])
 
 
-def _support(matcher: Matcher[Any], portraits: list[Portrait], looks: Sequence[Look | None]) -> Floats:
+def _support(matcher: Matcher[Any], portraits: list[Portrait], looks: Sequence[Rois | None]) -> Floats:
     """Where genuine pairs agree: PDM's mean patch scores, or m-SIFT's matched keypoints weighted by their closeness."""
     found = [(portrait, look) for portrait, look in zip(portraits, looks, strict=True) if look]
     found.sort(key=lambda item: (item[0].person, item[0].session))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import beta
 
-from perigate.arrays import Floats, Integers
+from perigate.core.arrays import Floats, Integers
 
 RESAMPLES = 200
 CURVE_RATES = np.geomspace(1e-4, 1, 60)

@@ -8,12 +8,11 @@ from pathlib import Path
 import jinja2
 import msgspec
 
-from perigate.arrays import Pixels
 from perigate.bundle import SEGMENTER, Bundle
 from perigate.capture.pictures import encode_picture
-from perigate.errors import SetupError
-from perigate.files import write_private
-from perigate.gallery.looks import Describer
+from perigate.core.arrays import Pixels
+from perigate.core.errors import SetupError
+from perigate.core.files import write_private
 from perigate.segment.features import FeatureSet
 from perigate_training.data.identities import read_portraits
 from perigate_training.data.labelled import list_entries, load_labelled
@@ -50,7 +49,7 @@ def evaluate(folder: Path, out: Path, bundle: Bundle, *, curve: bool = True, vie
     report, overlays = Report(_printable(folder.resolve().name), bundle.id, recipe), list[Pixels]()
     out.parent.mkdir(parents=True, exist_ok=True)
     if any(entry.labels for entry in entries):
-        labelled = load_labelled(entries, Describer(shipped))
+        labelled = load_labelled(entries, shipped)
         if not labelled.test:
             raise SetupError(f"{folder}: no row of the index has the split 'test'")
         report.segmentation, overlays = score_segmentation(bundle, labelled.test)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from perigate.arrays import Floats, Integers, Pixels
 from perigate.bundle import SEGMENTER, Bundle
-from perigate.geometry import Side, invert, transform
+from perigate.core.arrays import Floats, Integers, Pixels
+from perigate.core.geometry import Side, invert, transform
 from perigate.locate.eyes import Eyes
 from perigate.pipeline import Pipeline
 from perigate.segment.components import NODES
@@ -89,7 +89,7 @@ def score_segmentation(bundle: Bundle, examples: list[Example]) -> tuple[Segment
     layers, people = Layers(bundle), sorted({example.person for example in examples})
     counts = {name: np.zeros((len(people), LABEL_COUNT, LABEL_COUNT), int) for name in layers.names}
     wobbles = {name: np.zeros((len(people), 2)) for name in layers.names}
-    ranked, chance = [], np.random.default_rng(0)
+    ranked, rng = [], np.random.default_rng(0)
     for number, example in enumerate(examples):
         eyes, person = layers.pipeline.locator.find(example.image), people.index(example.person)
         results = layers.segment(example.image, eyes) if eyes else {}
@@ -98,7 +98,7 @@ def score_segmentation(bundle: Bundle, examples: list[Example]) -> tuple[Segment
         if eyes:
             ranked.append((mean_iou(_confusion(example, results[WHOLE])), number, results[WHOLE]))
         if eyes and number % -(-len(examples) // STEADINESS_PICTURES) == 0:
-            for name, wobble in _wobbles(layers, example.image, eyes, chance).items():
+            for name, wobble in _wobbles(layers, example.image, eyes, rng).items():
                 wobbles[name][person] += (wobble, 1)
     ranked.sort(reverse=True)
     shown = [
@@ -109,11 +109,11 @@ def score_segmentation(bundle: Bundle, examples: list[Example]) -> tuple[Segment
     return SegmentationScores(len(examples), len(people), len(examples) - len(ranked), scores), shown
 
 
-def _wobbles(layers: Layers, image: Pixels, eyes: Eyes, chance: np.random.Generator) -> dict[str, float]:
+def _wobbles(layers: Layers, image: Pixels, eyes: Eyes, rng: np.random.Generator) -> dict[str, float]:
     """A still person before a noisy sensor, tracked as the loop would."""
     centres: dict[str, list[Any]] = defaultdict(list)
     for _ in range(NOISY_FRAMES):
-        frame = np.clip(image + chance.normal(0, NOISE_LEVELS, image.shape), 0, 255).astype(np.uint8)
+        frame = np.clip(image + rng.normal(0, NOISE_LEVELS, image.shape), 0, 255).astype(np.uint8)
         tracked = layers.pipeline.locator.settle(frame, eyes.axis) or eyes
         for name, result in layers.segment(frame, tracked).items():
             measured = (cornea_centre(result.beliefs, tracked, side) if name != WHOLE else None for side in Side)

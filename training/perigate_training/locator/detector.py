@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from perigate.arrays import Floats
-from perigate.geometry import Window
+from perigate.core.arrays import Floats
+from perigate.core.geometry import Window
 from perigate.locate.detector import BORDER_GREY, OCTAVES_EACH_WAY, STRIDE, TYPICAL_DISTANCE
 from perigate.locate.eyes import Eyes
 from perigate_training.augment.camera import photograph
@@ -30,26 +30,26 @@ def train_detector(scenes: Scenes, schedule: Schedule) -> bytes:
     return export(model, (1, 1, 96, 128), free_axes=(2, 3))
 
 
-def _example(scenes: Scenes, chance: np.random.Generator) -> tuple[Floats, Floats]:
+def _example(scenes: Scenes, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """A patch, and per cell: the distance to the midpoint, then what the network should say of it."""
     targets = np.full((5, *CELLS.shape[1:]), 2 * SILENT_BEYOND, np.float32)
-    kind = chance.random()
+    kind = rng.random()
     if kind < 0.2:
-        return photograph(scenes.background(PATCH, chance), chance)[None], targets
-    roll = chance.uniform(-LARGEST_ROLL, LARGEST_ROLL) * (1 if chance.random() < 0.5 else 0.3)
+        return photograph(scenes.background(PATCH, rng), rng)[None], targets
+    roll = rng.uniform(-LARGEST_ROLL, LARGEST_ROLL) * (1 if rng.random() < 0.5 else 0.3)
     if kind < 0.28:  # parts of a face that is too large for this level
-        axis = random_axis(chance.uniform(-30, 70, 2), TYPICAL_DISTANCE * chance.uniform(2.6, 6), roll)
-        return photograph(scenes.face(PATCH, axis, chance, None).canvas.image, chance)[None], targets
-    length = TYPICAL_DISTANCE * 2 ** chance.uniform(-OCTAVES_EACH_WAY, OCTAVES_EACH_WAY)
-    axis = random_axis(chance.uniform((12, 6), (52, 52)), length, roll)
-    plain = grey_surround(PATCH, BORDER_GREY * chance.uniform(0.5, 1.8))
-    surround = None if kind < 0.45 else plain if kind < 0.65 else scenes.background(PATCH, chance)
-    view = scenes.face(PATCH, axis, chance, surround)
+        axis = random_axis(rng.uniform(-30, 70, 2), TYPICAL_DISTANCE * rng.uniform(2.6, 6), roll)
+        return photograph(scenes.face(PATCH, axis, rng, None).canvas.image, rng)[None], targets
+    length = TYPICAL_DISTANCE * 2 ** rng.uniform(-OCTAVES_EACH_WAY, OCTAVES_EACH_WAY)
+    axis = random_axis(rng.uniform((12, 6), (52, 52)), length, roll)
+    plain = grey_surround(PATCH, BORDER_GREY * rng.uniform(0.5, 1.8))
+    surround = None if kind < 0.45 else plain if kind < 0.65 else scenes.background(PATCH, rng)
+    view = scenes.face(PATCH, axis, rng, surround)
     truth = Eyes(view.landmarks).axis
     targets[1:3] = np.reshape(truth.middle, (2, 1, 1)) / STRIDE - CELLS
     targets[3:5] = np.reshape(truth.across, (2, 1, 1)) / TYPICAL_DISTANCE
     targets[0] = np.hypot(targets[1], targets[2])
-    return photograph(view.canvas.image, chance, softest=1.3)[None], targets
+    return photograph(view.canvas.image, rng, softest=1.3)[None], targets
 
 
 def _loss(cells: Tensor, targets: Tensor) -> Tensor:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from perigate.arrays import Floats, Pixels
-from perigate.geometry import Axis, compose, cut, invert, transform
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import Axis, compose, cut, invert, transform
 from perigate.locate.detector import Detector, pyramid
 from perigate.locate.refiner import COORDINATES, LOGITS, WINDOW
 from perigate_training.augment import wear
@@ -32,19 +32,19 @@ def train_refiner(scenes: Scenes, detector: Detector, schedule: Schedule) -> byt
         recover(model, schedule.base)
     mistakes = _mine(scenes, detector, np.random.default_rng(schedule.seed))
 
-    def example(chance: np.random.Generator) -> tuple[Floats, Floats]:
-        return _eyes(scenes, chance) if chance.random() < 0.76 else _no_eyes(scenes, mistakes, chance)
+    def example(rng: np.random.Generator) -> tuple[Floats, Floats]:
+        return _eyes(scenes, rng) if rng.random() < 0.76 else _no_eyes(scenes, mistakes, rng)
 
     fit(model, lambda pictures, targets: _loss(model(pictures), targets), example, schedule)
     return export(model, (1, 1, WINDOW.height, WINDOW.width))
 
 
-def _mine(scenes: Scenes, detector: Detector, chance: np.random.Generator) -> list[Mistake]:
+def _mine(scenes: Scenes, detector: Detector, rng: np.random.Generator) -> list[Mistake]:
     """What the detector takes for eyes, in turned and enlarged backgrounds and elsewhere in portraits."""
     mistakes = []
     for original in scenes.backgrounds:
         for turn in range(16):
-            zoom = chance.uniform(1, 3)
+            zoom = rng.uniform(1, 3)
             image = np.rot90(original if turn % 8 < 4 else original.T, turn).copy()
             image = image if turn < 12 else 255 - image
             for level in map(detector.propose, pyramid(cv2.resize(image, None, fx=zoom, fy=zoom))):
@@ -58,51 +58,51 @@ def _mine(scenes: Scenes, detector: Detector, chance: np.random.Generator) -> li
     return mistakes
 
 
-def _guess(chance: np.random.Generator, spread: float) -> Axis:
+def _guess(rng: np.random.Generator, spread: float) -> Axis:
     """Where the eyes really are in a window that was cut from a guess."""
-    x, y, scale, roll = spread * chance.normal(0, (0.09, 0.08, 0.13, 0.12)).clip(-0.25, 0.25)
+    x, y, scale, roll = spread * rng.normal(0, (0.09, 0.08, 0.13, 0.12)).clip(-0.25, 0.25)
     return random_axis(WINDOW.origin + WINDOW.unit * np.array([x, y]), WINDOW.unit * float(np.exp(scale)), roll)
 
 
-def _eyes(scenes: Scenes, chance: np.random.Generator) -> tuple[Floats, Floats]:
-    kind = chance.random()
+def _eyes(scenes: Scenes, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    kind = rng.random()
     surround = (
         None
         if kind < 0.8
-        else scenes.background(WINDOW, chance)
+        else scenes.background(WINDOW, rng)
         if kind < 0.92
-        else grey_surround(WINDOW, chance.uniform(0, 255))
+        else grey_surround(WINDOW, rng.uniform(0, 255))
     )
-    view = scenes.face(WINDOW, _guess(chance, 1.0 if chance.random() < 0.45 else 0.3), chance, surround)
+    view = scenes.face(WINDOW, _guess(rng, 1.0 if rng.random() < 0.45 else 0.3), rng, surround)
     ratio = openness(view.landmarks)
     closed = np.where(
         (view.visible == 0) | ((ratio > CLOSED_BELOW) & (ratio < OPEN_ABOVE)), UNKNOWN, ratio < OPEN_ABOVE
     )
     targets = np.concatenate([view.landmarks.ravel(), [1], view.visible, closed])
-    return photograph(view.canvas.image, chance, harshness=chance.uniform(0.3, 1.1))[None], targets
+    return photograph(view.canvas.image, rng, harshness=rng.uniform(0.3, 1.1))[None], targets
 
 
-def _no_eyes(scenes: Scenes, mistakes: list[Mistake], chance: np.random.Generator) -> tuple[Floats, Floats]:
-    kind = chance.random()
+def _no_eyes(scenes: Scenes, mistakes: list[Mistake], rng: np.random.Generator) -> tuple[Floats, Floats]:
+    kind = rng.random()
     if kind < 0.6 and mistakes:
-        image, axis = mistakes[chance.integers(len(mistakes))]
-        placement = compose(axis.from_face, invert(_guess(chance, 0.6).from_face))
+        image, axis = mistakes[rng.integers(len(mistakes))]
+        placement = compose(axis.from_face, invert(_guess(rng, 0.6).from_face))
         picture = cut(image, placement, WINDOW.size).astype(np.float32)
     elif kind < 0.82:
-        canvas = Canvas(scenes.background(WINDOW, chance), _guess(chance, 1).from_face, chance)
+        canvas = Canvas(scenes.background(WINDOW, rng), _guess(rng, 1).from_face, rng)
         wear.dress(canvas, WARDROBE)  # so that goggles alone are not a face
         picture = canvas.image
     else:
-        away = np.exp(1j * chance.uniform(0, 2 * np.pi)) * chance.uniform(0.7, 1.6) * WINDOW.unit
+        away = np.exp(1j * rng.uniform(0, 2 * np.pi)) * rng.uniform(0.7, 1.6) * WINDOW.unit
         axis = random_axis(
             np.array([away.real, away.imag]) + WINDOW.origin,
-            WINDOW.unit * chance.uniform(0.7, 2.5),
-            chance.normal(0, 0.3),
+            WINDOW.unit * rng.uniform(0.7, 2.5),
+            rng.normal(0, 0.3),
         )
-        picture = scenes.face(WINDOW, axis, chance, None).canvas.image
+        picture = scenes.face(WINDOW, axis, rng, None).canvas.image
     targets = np.full(COORDINATES + LOGITS, UNKNOWN)
     targets[COORDINATES] = 0
-    return photograph(picture, chance)[None], targets
+    return photograph(picture, rng)[None], targets
 
 
 def _loss(output: Tensor, targets: Tensor) -> Tensor:

@@ -10,17 +10,17 @@ from typing import Any
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
 from perigate.bundle import Bundle
 from perigate.capture.pictures import read_picture
 from perigate.config import MatcherName, Recognition
-from perigate.decide.calibration import TYPICAL_RATE, Tail, strictest
-from perigate.errors import SetupError
-from perigate.geometry import to_grey
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.errors import SetupError
+from perigate.core.geometry import to_grey
+from perigate.identity.calibration import TYPICAL_RATE, ImpostorDistribution, strictest
 from perigate.pipeline import Pipeline
 from perigate.recognise.matcher import EyeMatcher, Matcher
 from perigate.recognise.matchers import build_matcher
-from perigate.recognise.roi import REGION_WIDTHS, Look
+from perigate.recognise.roi import REGION_WIDTHS, Rois
 from perigate_training.data.faces import Face
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ PAPERS_MATCHERS: tuple[MatcherName, ...] = ("park", "msift", "pdm")
 # The papers' matchers compare picture by picture, so they get fewer.
 MOST_PEOPLE, MOST_LOOKS = 100, 3
 
-Visits = list[tuple[str, list[Look]]]
+Visits = list[tuple[str, list[Rois]]]
 
 
 def all_matchers(bundle: Bundle) -> Iterator[Matcher[Any]]:
@@ -62,17 +62,17 @@ def calibrate(bundle: Bundle, faces: list[Face], floor: dict[str, Any]) -> dict[
     pipeline, tails = Pipeline(bundle), {}
     trials = [gather_visits(pipeline, chosen, camera) for chosen in _collections(faces) for camera in CAMERAS]
     for matcher in all_matchers(bundle):
-        each = [Tail.fit(stranger_scores(matcher, visits)) for visits in trials]
+        each = [ImpostorDistribution.fit(stranger_scores(matcher, visits)) for visits in trials]
         log.info(
             "calibration: %s, thresholds %s", matcher.name, [round(tail.threshold(TYPICAL_RATE), 2) for tail in each]
         )
-        tails[matcher.name] = asdict(strictest(each + ([Tail(**floor[matcher.name])] if floor else [])))
+        tails[matcher.name] = asdict(strictest(each + ([ImpostorDistribution(**floor[matcher.name])] if floor else [])))
     return tails
 
 
 def gather_visits(pipeline: Pipeline, faces: list[Face], camera: str) -> Visits:
     """One visit per person and session."""
-    visits: dict[tuple[str, str], list[Look]] = defaultdict(list)
+    visits: dict[tuple[str, str], list[Rois]] = defaultdict(list)
     for face in faces:
         image = read_picture(face.path)
         seen = pipeline.analyse(_through(camera, image, face))

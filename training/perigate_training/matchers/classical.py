@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from perigate.arrays import Floats, Mask
 from perigate.bundle import Bundle
 from perigate.capture.pictures import read_picture
-from perigate.errors import SetupError
-from perigate.geometry import Side
+from perigate.core.arrays import Floats, Mask
+from perigate.core.errors import SetupError
+from perigate.core.geometry import Side
 from perigate.pipeline import Pipeline
 from perigate.recognise.park import Park
 from perigate.recognise.pdm import NEIGHBOURS, PATCHES, SHIFT_X, SHIFT_Y, Deformation, DeformationMatcher, correlations
@@ -25,14 +25,14 @@ EVIDENCE_CHOICES = (3.0, 10.0, 30.0, 100.0)
 
 def fit_classical(bundle: Bundle, faces: list[Face]) -> dict[str, Any]:
     """The bundle's matchers.json, from the right eyes of some people who were seen in several sessions."""
-    pipeline, chance, by_person = Pipeline(bundle), np.random.default_rng(0), defaultdict(list)
+    pipeline, rng, by_person = Pipeline(bundle), np.random.default_rng(0), defaultdict(list)
     for face in faces:
         by_person[face.person].append(face)
     returning = [each for each in by_person.values() if len({face.session for face in each}) > 1]
     if len(returning) < 2:
         raise SetupError("Park's matcher and PDM learn from people with pictures from two sessions, and there are none")
-    picked = (returning[person] for person in chance.permutation(len(returning))[:PEOPLE])
-    chosen = [each[number] for each in picked for number in chance.permutation(len(each))[:PICTURES_EACH]]
+    picked = (returning[person] for person in rng.permutation(len(returning))[:PEOPLE])
+    chosen = [each[number] for each in picked for number in rng.permutation(len(each))[:PICTURES_EACH]]
     rois = [pipeline.observe(read_picture(face.path), face.eyes).rois[Side.RIGHT] for face in chosen]
     people, sessions = [face.person for face in chosen], [face.session for face in chosen]
     same = np.equal.outer(people, people)

@@ -8,9 +8,9 @@ import torch
 from scipy.linalg import block_diag
 from torch import Tensor, nn
 
-from perigate.arrays import Floats
 from perigate.bundle import EMBEDDING, TEXTURE
-from perigate.geometry import Side
+from perigate.core.arrays import Floats
+from perigate.core.geometry import Side
 from perigate.pipeline import Pipeline
 from perigate.recognise.embedding import WINDOW
 from perigate_training.data.faces import Face

@@ -5,9 +5,9 @@ from collections import defaultdict
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
 from perigate.capture.pictures import read_picture
-from perigate.geometry import Window, compose, cut, invert, transform
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import Window, compose, cut, invert, transform
 from perigate.locate.eyes import Eyes, Landmark
 from perigate.pipeline import Observation, Pipeline
 from perigate.recognise.embedding import WINDOW, network_input
@@ -78,44 +78,44 @@ class Looks:
         )
         self._frontal = np.abs(np.log(widths[:, 0] / widths[:, 1])) < 0.13
         self._frames = [frames for number, (_, frames) in self._bare.items() if self._frontal[number]]
-        chance = np.random.default_rng(seed)
-        self._turns = [[_random_turn(yaw, chance) for _ in range(TURNS)] for yaw in (YAW_IF_TURNED, YAW_IF_FRONTAL)]
-        self._ripples = [np.dstack([noise(POINTS.shape[:2], 12.0, chance) for _ in "xy"]) for _ in range(RIPPLES)]
+        rng = np.random.default_rng(seed)
+        self._turns = [[_random_turn(yaw, rng) for _ in range(TURNS)] for yaw in (YAW_IF_TURNED, YAW_IF_FRONTAL)]
+        self._ripples = [np.dstack([noise(POINTS.shape[:2], 12.0, rng) for _ in "xy"]) for _ in range(RIPPLES)]
 
-    def draw(self, chance: np.random.Generator) -> tuple[Floats, Floats]:
+    def draw(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """A picture, and (person, side) for its brow and for its eye. Some join two people, so both parts count."""
-        person, side, picture = self._choose(chance)
-        turn = self._turns[int(self._frontal[picture])][chance.integers(TURNS)]
-        own_glasses = picture in self._bare and chance.random() < KEPT_ON_ODDS
-        crop = hardship.move_eyes(self._crop(picture, own_glasses), self._seen[picture].eyes.landmarks, side, chance)
-        image, owners = self._render(crop, side, turn, chance), [(person, side)] * 2
-        if chance.random() < JOINED_ODDS:
-            other, other_side, other_picture = self._choose(chance)
+        person, side, picture = self._choose(rng)
+        turn = self._turns[int(self._frontal[picture])][rng.integers(TURNS)]
+        own_glasses = picture in self._bare and rng.random() < KEPT_ON_ODDS
+        crop = hardship.move_eyes(self._crop(picture, own_glasses), self._seen[picture].eyes.landmarks, side, rng)
+        image, owners = self._render(crop, side, turn, rng), [(person, side)] * 2
+        if rng.random() < JOINED_ODDS:
+            other, other_side, other_picture = self._choose(rng)
             owners[0] = (other, other_side)
-            brow = self._render(self._crop(other_picture, False), other_side, turn, chance)
+            brow = self._render(self._crop(other_picture, False), other_side, turn, rng)
             brow *= (np.array(cv2.mean(image)[:3]) / (np.array(cv2.mean(brow)[:3]) + 1)).astype(np.float32)
-            above = np.clip((chance.uniform(-0.2, -0.13) - POINTS[..., 1:]) / 0.1 + 0.5, 0, 1).astype(np.float32)
+            above = np.clip((rng.uniform(-0.2, -0.13) - POINTS[..., 1:]) / 0.1 + 0.5, 0, 1).astype(np.float32)
             image += above * (brow - image)
-        canvas = Canvas(image, VIEW.from_face, chance)
+        canvas = Canvas(image, VIEW.from_face, rng)
         hardship.change_light(canvas, turn.normals)
-        if not own_glasses and self._frames and chance.random() < BORROWED_ODDS:
-            canvas.image *= self._render(self._frames[chance.integers(len(self._frames))], side, turn, chance, 0.6)
-        elif not own_glasses and chance.random() < DRAWN_ODDS:
+        if not own_glasses and self._frames and rng.random() < BORROWED_ODDS:
+            canvas.image *= self._render(self._frames[rng.integers(len(self._frames))], side, turn, rng, 0.6)
+        elif not own_glasses and rng.random() < DRAWN_ODDS:
             wear.glasses(canvas)
         wear.dress(canvas, WARDROBE)
-        if chance.random() < 0.6:
-            canvas.image *= head.shading(turn.normals, chance)[..., None]
-        saturation = 0.0 if chance.random() < GREY_ODDS else chance.uniform(0.5, 1.4)
+        if rng.random() < 0.6:
+            canvas.image *= head.shading(turn.normals, rng)[..., None]
+        saturation = 0.0 if rng.random() < GREY_ODDS else rng.uniform(0.5, 1.4)
         image = cv2.transform(canvas.image, saturation * np.eye(3) + (1 - saturation) * LUMA)
-        exposed = photograph(hardship.change_camera(image, chance), chance, harshness=0.8, softest=1.2)
+        exposed = photograph(hardship.change_camera(image, rng), rng, harshness=0.8, softest=1.2)
         return exposed.transpose(2, 0, 1), np.array(owners)
 
     def stills(self) -> Floats:
         """Network inputs for each picture as it is, then for each with glasses taken off or put on."""
-        chance, changed = np.random.default_rng(0), []
+        rng, changed = np.random.default_rng(0), []
         for number, seen in enumerate(self._seen):
             borrowing = self._frames and number not in self._bare
-            image = self._crop(number, False) * (self._frames[chance.integers(len(self._frames))] if borrowing else 1)
+            image = self._crop(number, False) * (self._frames[rng.integers(len(self._frames))] if borrowing else 1)
             changed.append(self._pipeline.observe(np.minimum(image, 255).astype(np.uint8), seen.eyes).rois)
         return np.array(
             [network_input(look).astype(np.uint8) for look in [*(seen.rois for seen in self._seen), *changed]]
@@ -124,17 +124,17 @@ class Looks:
     def _crop(self, picture: int, own_glasses: bool) -> Pixels:
         return self._seen[picture].image if own_glasses or picture not in self._bare else self._bare[picture][0]
 
-    def _choose(self, chance: np.random.Generator) -> tuple[int, int, int]:
-        person = int(np.searchsorted(self._odds, chance.random()))
-        return person, int(chance.integers(2)), self.people[person][chance.integers(len(self.people[person]))]
+    def _choose(self, rng: np.random.Generator) -> tuple[int, int, int]:
+        person = int(np.searchsorted(self._odds, rng.random()))
+        return person, int(rng.integers(2)), self.people[person][rng.integers(len(self.people[person]))]
 
     def _render(
-        self, crop: Pixels, side: int, turn: head.Turn, chance: np.random.Generator, strain: float = 1.0
+        self, crop: Pixels, side: int, turn: head.Turn, rng: np.random.Generator, strain: float = 1.0
     ) -> Floats:
-        expression = strain * chance.standard_normal(len(EXPRESSIONS), np.float32)
-        source = turn.source + self._ripples[chance.integers(RIPPLES)] * (0.02 * strain * chance.random())
+        expression = strain * rng.standard_normal(len(EXPRESSIONS), np.float32)
+        source = turn.source + self._ripples[rng.integers(RIPPLES)] * (0.02 * strain * rng.random())
         source += (expression @ EXPRESSIONS.reshape(len(expression), -1)).reshape(source.shape)
-        places = cv2.transform(source, compose(BOTH_EYES.from_face * (-1 if side else 1, 1, 1), _misplacement(chance)))
+        places = cv2.transform(source, compose(BOTH_EYES.from_face * (-1 if side else 1, 1, 1), _misplacement(rng)))
         image = cv2.remap(crop, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return image.astype(np.float32)
 
@@ -148,13 +148,13 @@ def _observe(face: Face, pipeline: Pipeline) -> Observation:
     return pipeline.observe(crop, pipeline.locator.settle(crop, eyes.axis) or eyes)
 
 
-def _random_turn(spread: float, chance: np.random.Generator) -> head.Turn:
-    yaw, pitch = np.clip(chance.normal(0, (spread, PITCH)), (-0.72, -0.5), (0.72, 0.5))
-    return head.turn(head.random_depth(chance), yaw, pitch, POINTS)
+def _random_turn(spread: float, rng: np.random.Generator) -> head.Turn:
+    yaw, pitch = np.clip(rng.normal(0, (spread, PITCH)), (-0.72, -0.5), (0.72, 0.5))
+    return head.turn(head.random_depth(rng), yaw, pitch, POINTS)
 
 
-def _misplacement(chance: np.random.Generator) -> Floats:
+def _misplacement(rng: np.random.Generator) -> Floats:
     """The error of the locator and the segmenter. A cornea's centre also lies a little above its corners."""
-    roll, scale = chance.normal(0, 0.025), np.exp(chance.normal(0, 0.03) + chance.normal(0, 0.015, 2))
+    roll, scale = rng.normal(0, 0.025), np.exp(rng.normal(0, 0.03) + rng.normal(0, 0.015, 2))
     linear = np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]]) * scale
-    return np.column_stack([linear, EYE - linear @ EYE + chance.normal((0, -0.015), 0.016)])
+    return np.column_stack([linear, EYE - linear @ EYE + rng.normal((0, -0.015), 0.016)])

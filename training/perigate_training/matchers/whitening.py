@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perigate.arrays import Floats
+from perigate.core.arrays import Floats
 
 
 def _class_means(vectors: Floats, classes: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.neural_network import MLPClassifier
 
-from perigate.arrays import Floats, Pixels
+from perigate.core.arrays import Floats, Pixels
 from perigate.segment.features import Features
 from perigate.segment.labels import LABEL_COUNT, Label
 from perigate.segment.strip import HEIGHT, WIDTH, Strip
@@ -39,13 +39,13 @@ class Sample:
 
 
 def sample_pixels(
-    strips: Iterable[tuple[Strip, Pixels]], recipe: Recipe, each: int, chance: np.random.Generator
+    strips: Iterable[tuple[Strip, Pixels]], recipe: Recipe, each: int, rng: np.random.Generator
 ) -> Sample:
     features, parts = Features(recipe.features), []
     for strip, truth in strips:
         odds = LABEL_ODDS[truth.ravel()] * PLACE_ODDS
         likelihood = np.minimum(odds * each / max(odds.sum(), 1), 1)
-        pixels = np.flatnonzero(chance.random(len(odds)) < likelihood).astype(np.int32)
+        pixels = np.flatnonzero(rng.random(len(odds)) < likelihood).astype(np.int32)
         features.prepare(strip)
         parts.append((features.at(pixels).copy(), truth.ravel()[pixels], 1 / likelihood[pixels]))
     return Sample(*(np.concatenate(part) for part in zip(*parts, strict=True)))
@@ -72,7 +72,7 @@ def train_networks(sample: Sample, recipe: Recipe, seed: int) -> list[MLPClassif
 
 
 def _train_one(vectors: Floats, wanted: Floats, recipe: Recipe, units: int, seed: int) -> MLPClassifier:
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     network = MLPClassifier(
         hidden_layer_sizes=(units,),
         activation=recipe.activation,
@@ -90,7 +90,7 @@ def _train_one(vectors: Floats, wanted: Floats, recipe: Recipe, units: int, seed
         else [np.arange(len(vectors))]
     )
     for number in range(slices):
-        chosen = chance.permutation(np.concatenate([chance.choice(group, size // len(groups) + 1) for group in groups]))
+        chosen = rng.permutation(np.concatenate([rng.choice(group, size // len(groups) + 1) for group in groups]))
         network.partial_fit(vectors[chosen], wanted[chosen], classes=[False, True])
         # scikit-learn's Adam has no schedule of its own, and a falling rate is worth more than further epochs.
         network._optimizer.learning_rate_init = RATE * (1 - (number + 1) / slices)

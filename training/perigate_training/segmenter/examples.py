@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from perigate.arrays import Floats, Pixels
-from perigate.geometry import Side, Window, compose, cut, invert, to_grey, transform
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import Side, Window, compose, cut, invert, to_grey, transform
 from perigate.locate.eyes import Eyes
 from perigate.locate.locator import Locator
 from perigate.segment.labels import UNLABELLED, Label
@@ -59,48 +59,48 @@ def _cut_labels(labels: Pixels, placement: Floats, size: tuple[int, int]) -> Pix
 
 
 def strips(
-    examples: list[Example], locator: Locator, copies: int, chance: np.random.Generator
+    examples: list[Example], locator: Locator, copies: int, rng: np.random.Generator
 ) -> Iterator[tuple[Strip, Pixels]]:
     """Strips with their true labels. They are cut where the locator puts the eyes, so they carry its error."""
     donors = [example for example in examples if np.mean(example.labels == Label.HAIR) > DONOR_HAIR_SHARE]
     for example in examples:
         for copy in range(copies):
-            varied = _vary(example, donors, chance) if copy % 3 else example
+            varied = _vary(example, donors, rng) if copy % 3 else example
             truth = Eyes(varied.landmarks).axis
             guess = random_axis(
-                truth.middle + chance.normal(0, 2, 2), truth.length, float(np.arctan2(*truth.across[::-1]))
+                truth.middle + rng.normal(0, 2, 2), truth.length, float(np.arctan2(*truth.across[::-1]))
             )
             eyes = locator.settle(varied.image, guess)
             if eyes and eyes.axis.offset_from(truth) < 0.2:
                 yield cut_strip(varied.image, eyes), _cut_labels(varied.labels, eyes.axis.place(STRIP), STRIP.size)
 
 
-def _vary(example: Example, donors: list[Example], chance: np.random.Generator) -> Example:
+def _vary(example: Example, donors: list[Example], rng: np.random.Generator) -> Example:
     image, labels, landmarks = example.image.copy(), example.labels.copy(), example.landmarks.copy()
-    if chance.random() < 0.5:
+    if rng.random() < 0.5:
         image, labels = cv2.flip(image, 1), cv2.flip(labels, 1)
         landmarks = landmarks[::-1] * (-1, 1) + (CROP.width - 1, 0)
-    if chance.random() < 0.05:
+    if rng.random() < 0.05:
         for side in Side:
-            close_eye(image, landmarks[side], chance)
+            close_eye(image, landmarks[side], rng)
         labels[np.isin(labels, (Label.IRIS, Label.SCLERA, Label.EYELASHES))] = Label.SKIN
-    elif chance.random() < 0.15:
-        turn_eyes(image, landmarks, chance.uniform(-30, 30), labels)
-    canvas = Canvas(image.astype(np.float32), Eyes(landmarks).axis.from_face, chance, labels)
-    if donors and chance.random() < 0.35:
-        _borrow_hair(canvas, donors[chance.integers(len(donors))])
+    elif rng.random() < 0.15:
+        turn_eyes(image, landmarks, rng.uniform(-30, 30), labels)
+    canvas = Canvas(image.astype(np.float32), Eyes(landmarks).axis.from_face, rng, labels)
+    if donors and rng.random() < 0.35:
+        _borrow_hair(canvas, donors[rng.integers(len(donors))])
     wear.dress(canvas, {wear.glasses: 0.0 if (labels == Label.GLASSES).any() else 0.12, **WARDROBE})
-    if chance.random() < 0.03:
-        wear.patch(canvas, chance.choice((-0.5, 0.5)))
-    image = photograph(canvas.image, chance, harshness=chance.uniform(0.2, 1), softest=3.2)
-    if chance.random() < 0.12:
+    if rng.random() < 0.03:
+        wear.patch(canvas, rng.choice((-0.5, 0.5)))
+    image = photograph(canvas.image, rng, harshness=rng.uniform(0.2, 1), softest=3.2)
+    if rng.random() < 0.12:
         image = cv2.cvtColor(to_grey(image), cv2.COLOR_GRAY2BGR)
     return replace(example, image=image, labels=labels, landmarks=landmarks)
 
 
 def _borrow_hair(canvas: Canvas, donor: Example) -> None:
     """Few people's hair reaches the strip, so another's is drawn further in and further down."""
-    uniform, mirror = canvas.chance.uniform, canvas.chance.choice((-1, 1))
+    uniform, mirror = canvas.rng.uniform, canvas.rng.choice((-1, 1))
     inward = np.array([[mirror * uniform(0.72, 1), 0, uniform(-0.15, 0.15)], [0, uniform(0.8, 1), uniform(0, 0.3)]])
     placement = compose(compose(canvas.from_face, inward), invert(Eyes(donor.landmarks).axis.from_face))
     hair, pixels = (

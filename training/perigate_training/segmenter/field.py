@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from perigate.arrays import Pixels
+from perigate.core.arrays import Pixels
 from perigate.segment.classifiers import PixelClassifiers
 from perigate.segment.components import BOXES, MEMBERS
 from perigate.segment.labels import Label

@@ -7,7 +7,7 @@ from scipy.linalg import block_diag
 from skl2onnx import to_onnx
 from sklearn.neural_network import MLPClassifier
 
-from perigate.arrays import Floats
+from perigate.core.arrays import Floats
 from perigate_training.graphs import serialise
 
 OPSET = 17

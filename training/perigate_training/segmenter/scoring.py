@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perigate.arrays import Floats, Integers, Pixels
+from perigate.core.arrays import Floats, Integers, Pixels
 from perigate.segment.labels import LABEL_COUNT, Label
 
 

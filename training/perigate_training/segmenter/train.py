@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from perigate.arrays import Pixels
 from perigate.bundle import CLASSIFIERS, SEGMENTER, to_json
-from perigate.errors import SetupError
+from perigate.core.arrays import Pixels
+from perigate.core.errors import SetupError
+from perigate.core.network import Network
 from perigate.locate.locator import Locator
-from perigate.network import Network
 from perigate.segment.classifiers import PixelClassifiers
 from perigate.segment.mrf import Weights
 from perigate.segment.strip import Strip
@@ -36,19 +36,19 @@ def split_by_person(examples: list[Example], share: float, seed: int) -> tuple[l
 
 def train_segmenter(examples: list[Example], locator: Locator, recipe: Recipe, seed: int) -> dict[str, bytes]:
     """The bundle's two segmenter parts. Calibration and the field are fitted on people that the networks never saw."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     learning, held_out = split_by_person(examples, HELD_OUT_SHARE, seed)
-    fitting = list(strips(held_out, locator, int(np.clip(FITTING_STRIPS // len(held_out), 3, MOST_COPIES)), chance))
-    graph = _train_graph(learning, fitting, locator, recipe, chance)
-    start = Weights(field.adjacency(truth for _, truth in strips(learning, locator, 1, chance)))
+    fitting = list(strips(held_out, locator, int(np.clip(FITTING_STRIPS // len(held_out), 3, MOST_COPIES)), rng))
+    graph = _train_graph(learning, fitting, locator, recipe, rng)
+    start = Weights(field.adjacency(truth for _, truth in strips(learning, locator, 1, rng)))
     weights = field.fit_weights(start, PixelClassifiers(Network(graph), recipe.features), fitting)
     return {CLASSIFIERS: graph, SEGMENTER: to_json({"features": recipe.features, "weights": asdict(weights)})}
 
 
 def train_classifiers_only(examples: list[Example], locator: Locator, recipe: Recipe) -> PixelClassifiers:
     """For the learning curve, where there are too few pictures to hold any out."""
-    chance = np.random.default_rng(0)
-    graph = _train_graph(examples, list(strips(examples[:30], locator, 3, chance)), locator, recipe, chance)
+    rng = np.random.default_rng(0)
+    graph = _train_graph(examples, list(strips(examples[:30], locator, 3, rng)), locator, recipe, rng)
     return PixelClassifiers(Network(graph), recipe.features)
 
 
@@ -57,15 +57,15 @@ def _train_graph(
     fitting: list[tuple[Strip, Pixels]],
     locator: Locator,
     recipe: Recipe,
-    chance: np.random.Generator,
+    rng: np.random.Generator,
 ) -> bytes:
     if not fitting:
         raise SetupError("the locator finds no eyes where the labels have them")
     copies = int(np.clip(recipe.pixels // PIXELS_PER_STRIP // len(learning), FEWEST_COPIES, MOST_COPIES))
     each = min(recipe.pixels // (copies * len(learning)), MOST_PIXELS_PER_STRIP)
     log.info("classifiers: %d pictures, %d copies of each", len(learning), copies)
-    sample = classifiers.sample_pixels(strips(learning, locator, copies, chance), recipe, each, chance)
-    networks = classifiers.train_networks(sample, recipe, int(chance.integers(2**31)))
-    sample = classifiers.sample_pixels(fitting, recipe, MOST_PIXELS_PER_STRIP, chance)
+    sample = classifiers.sample_pixels(strips(learning, locator, copies, rng), recipe, each, rng)
+    networks = classifiers.train_networks(sample, recipe, int(rng.integers(2**31)))
+    sample = classifiers.sample_pixels(fitting, recipe, MOST_PIXELS_PER_STRIP, rng)
     slopes, offsets = classifiers.calibrate(classifiers.responses(networks, sample.vectors), sample, recipe)
     return fusion.fuse([fusion.export_network(network) for network in networks], slopes, offsets)

@@ -1,0 +1,1 @@
+"""Who someone is: thresholds, identification, enrolment, and moving a gallery between bundles."""

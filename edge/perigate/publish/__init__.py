@@ -1,1 +1,0 @@
-"""Messages, the ZeroMQ server that sends them, and the subscriber that reads them."""

@@ -1,0 +1,1 @@
+"""The work of the commands that look after an installation."""
