@@ -23,6 +23,7 @@ CLASSIFIERS, SEGMENTER = "classifiers.onnx", "segmenter.json"
 EMBEDDING, TEXTURE = "embedding.onnx", "texture.onnx"
 MATCHERS, CALIBRATION = "matchers.json", "calibration.json"
 PARTS = (DETECTOR, REFINER, CLASSIFIERS, SEGMENTER, EMBEDDING, TEXTURE, MATCHERS, CALIBRATION)
+LARGEST_PART = 64_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +36,10 @@ class Bundle:
         """Read and verify a bundle; by default the shipped one."""
         folder = Path(folder or str(files("perigate.models")))
         try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
+            manifest = json.loads(_read_part(folder / MANIFEST))
             if manifest["format"] != FORMAT:
                 raise SetupError(f"{folder}: bundle format {manifest['format']} needs a newer perigate")
-            bundle = cls({name: (folder / name).read_bytes() for name in PARTS})
+            bundle = cls({name: _read_part(folder / name) for name in PARTS})
             damaged = [name for name in PARTS if bundle.checksums[name] != manifest["sha256"][name]]
         except OSError as error:
             raise SetupError(f"{folder} is not a whole bundle: {error.filename}: {error.strerror}") from error
@@ -74,6 +75,14 @@ class Bundle:
 
     def replacing(self, parts: Mapping[str, bytes]) -> "Bundle":
         return Bundle({**self.parts, **parts})
+
+
+def _read_part(path: Path) -> bytes:
+    if not path.is_file() and path.exists():
+        raise SetupError(f"{path}: not a plain file")
+    if path.stat().st_size > LARGEST_PART:
+        raise SetupError(f"{path}: larger than {LARGEST_PART // 10**6} MB, which no part of a bundle is")
+    return path.read_bytes()
 
 
 def to_json(value: object) -> bytes:

@@ -1,6 +1,7 @@
 """From a false match rate to a threshold."""
 
 import json
+import math
 from dataclasses import asdict, dataclass
 from statistics import NormalDist
 from typing import Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 
 from perigate.bundle import CALIBRATION, Bundle
 from perigate.core.arrays import Floats
+from perigate.core.errors import SetupError
 from perigate.gallery.store import Gallery
 from perigate.recognise.matcher import Matcher
 
@@ -47,7 +49,15 @@ def strictest(distributions: list[ImpostorDistribution]) -> ImpostorDistribution
 
 
 def shipped_distribution(bundle: Bundle, matcher: Matcher[Any]) -> ImpostorDistribution:
-    return ImpostorDistribution(**bundle.settings(CALIBRATION)[matcher.name])
+    """Checked, since a threshold that is not a number, or that falls as the rate does, would open for anyone."""
+    try:
+        distribution = ImpostorDistribution(**bundle.settings(CALIBRATION)[matcher.name])
+        sound = math.isfinite(distribution.location) and 0 < distribution.scale < math.inf
+    except (LookupError, TypeError, ValueError):
+        sound = False
+    if not sound:
+        raise SetupError(f"bundle {bundle.id}: {CALIBRATION} has no sound calibration for {matcher.name}")
+    return distribution
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from perigate.gallery.store import StoredLook
 from perigate.identity.enrolment import Overrides, Registrar, TwoPeopleError
 from perigate.identity.migration import open_to_change
 from perigate.offline.gathering import gather_looks
-from perigate.offline.inputs import Paths
+from perigate.offline.inputs import Paths, as_paths
 from perigate.pipeline import Pipeline
 from perigate.recognise.matchers import default_matcher
 
@@ -40,7 +40,9 @@ def enroll(
     changed: bool = False,
 ) -> Enrolled:
     """Enrol someone from pictures, folders and videos, or add to their looks."""
-    (result,) = _enrol_each([(person, name, [Path(path) for path in paths])], config, Overrides(twin, changed))
+    (result,) = _enrol_each(
+        [(person, name, [Path(path) for path in as_paths(paths)])], config, Overrides(twin, changed)
+    )
     return result
 
 

@@ -14,7 +14,7 @@ from perigate.decide.recorded import MOST_LOOKS, decide_sample
 from perigate.identity.identifier import Identifier
 from perigate.identity.migration import open_to_read
 from perigate.identity.sampling import sample_looks
-from perigate.offline.inputs import Paths
+from perigate.offline.inputs import Paths, as_paths
 from perigate.pipeline import Pipeline
 
 
@@ -28,6 +28,7 @@ class Identified:
 
 def identify(paths: Paths, config: Config | None = None) -> Iterator[Identified]:
     """Each picture, folder or video is one visit. There is no liveness check, so do not open a door on this."""
+    paths = as_paths(paths)
     config = config or load_config()
     bundle = Bundle.load(config.bundle_folder)
     with open_to_read(config, bundle) as gallery:

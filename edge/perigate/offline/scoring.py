@@ -9,7 +9,7 @@ from perigate.config import Config, load_config
 from perigate.core.arrays import Floats
 from perigate.core.errors import InputError
 from perigate.core.workers import in_parallel
-from perigate.offline.inputs import Paths, observe_file
+from perigate.offline.inputs import Paths, as_paths, observe_file
 from perigate.pipeline import Pipeline
 from perigate.recognise.matchers import build_matcher
 
@@ -29,7 +29,7 @@ def scores(paths: Paths, config: Config | None = None) -> Scores:
         in_parallel(
             lambda: Pipeline(bundle),
             lambda pipeline, path: matcher.describe(observe_file(pipeline, Path(path)).rois),
-            paths,
+            as_paths(paths),
         )
     )
     matrix = matcher.all_against_all([None if isinstance(result, InputError) else result for result in results])

@@ -1,16 +1,21 @@
 """Builds a matcher by name from a bundle."""
 
+from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from perigate.bundle import EMBEDDING, MATCHERS, TEXTURE, Bundle
-from perigate.config import Recognition
+from perigate.config import MatcherName, Recognition
 from perigate.recognise.embedding import Embedding, Fused
 from perigate.recognise.matcher import Matcher
 from perigate.recognise.msift import ModifiedSift
 from perigate.recognise.park import Park
 from perigate.recognise.pdm import Deformation, DeformationMatcher
+from perigate.recognise.roi import REGION_WIDTHS
+
+PAPERS_MATCHERS: tuple[MatcherName, ...] = ("park", "msift", "pdm")
 
 
 def default_matcher(bundle: Bundle) -> Fused:
@@ -33,3 +38,11 @@ def build_matcher(bundle: Bundle, recognition: Recognition) -> Matcher[Any]:
             return Embedding(bundle.network(EMBEDDING))
         case "fused":
             return default_matcher(bundle)
+
+
+def all_matchers(bundle: Bundle) -> Iterator[Matcher[Any]]:
+    """Each one that has a calibration of its own."""
+    yield build_matcher(bundle, Recognition())
+    yield build_matcher(bundle, Recognition(matcher="embedding"))
+    for name, region in product(PAPERS_MATCHERS, REGION_WIDTHS):
+        yield build_matcher(bundle, Recognition(matcher=name, region=region))

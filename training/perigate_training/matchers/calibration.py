@@ -2,9 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import product
 from typing import Any
 
 import cv2
@@ -12,33 +10,24 @@ import numpy as np
 
 from perigate.bundle import Bundle
 from perigate.capture.pictures import read_picture
-from perigate.config import MatcherName, Recognition
 from perigate.core.arrays import Floats, Pixels
 from perigate.core.errors import SetupError
 from perigate.core.geometry import to_grey
 from perigate.identity.calibration import TYPICAL_RATE, ImpostorDistribution, strictest
 from perigate.pipeline import Pipeline
 from perigate.recognise.matcher import EyeMatcher, Matcher
-from perigate.recognise.matchers import build_matcher
-from perigate.recognise.roi import REGION_WIDTHS, Rois
+from perigate.recognise.matchers import all_matchers
+from perigate.recognise.roi import Rois
 from perigate_training.data.faces import Face
 
 log = logging.getLogger(__name__)
 CAMERAS = ("own", "poor", "grey")
 POOR_EYE_DISTANCE = 48
 FEWEST_PEOPLE = 5
-PAPERS_MATCHERS: tuple[MatcherName, ...] = ("park", "msift", "pdm")
 # The papers' matchers compare picture by picture, so they get fewer.
 MOST_PEOPLE, MOST_LOOKS = 100, 3
 
 Visits = list[tuple[str, list[Rois]]]
-
-
-def all_matchers(bundle: Bundle) -> Iterator[Matcher[Any]]:
-    yield build_matcher(bundle, Recognition())
-    yield build_matcher(bundle, Recognition(matcher="embedding"))
-    for name, region in product(PAPERS_MATCHERS, REGION_WIDTHS):
-        yield build_matcher(bundle, Recognition(matcher=name, region=region))
 
 
 def _collections(faces: list[Face]) -> list[list[Face]]:
