@@ -33,6 +33,12 @@ class Level:
         return TYPICAL_DISTANCE * 2**OCTAVES_EACH_WAY / self.scale
 
 
+@dataclass(frozen=True)
+class Proposal:
+    axis: Axis
+    logit: float
+
+
 def pyramid(image: Pixels, zoom: float = 1.0) -> list[Level]:
     """An octave apart, from the largest faces' level to the smallest's. `image` is `zoom` times the frame's size."""
     if min(image.shape[:2]) * FINEST_SCALE < SMALLEST_LEVEL:
@@ -48,14 +54,14 @@ class Detector:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def propose(self, level: Level) -> list[Axis]:
+    def propose(self, level: Level) -> list[Proposal]:
         padded = cv2.copyMakeBorder(
             level.grey, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_CONSTANT, value=[BORDER_GREY]
         )
         return _peaks(self._network(padded[None, None].astype(np.float32))[0], level.scale)
 
 
-def _peaks(cells: Floats, scale: float) -> list[Axis]:
+def _peaks(cells: Floats, scale: float) -> list[Proposal]:
     logits = cells[0]
     rows, columns = np.nonzero((logits > PROPOSAL_LOGIT) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8))))
     proposals = []
@@ -64,5 +70,5 @@ def _peaks(cells: Floats, scale: float) -> list[Axis]:
         values = cells[:, rows[best], columns[best]]
         x, y = (((cell + values[1:3]) * STRIDE - BORDER + 0.5) / scale - 0.5).tolist()
         dx, dy = (values[3:5] * TYPICAL_DISTANCE / scale).tolist()
-        proposals.append(Axis((x, y), (dx, dy)))
+        proposals.append(Proposal(Axis((x, y), (dx, dy)), float(values[0])))
     return proposals

@@ -1,15 +1,20 @@
 """Finds the nearest pair of eyes in one picture."""
 
+import math
+
 from perigate.bundle import DETECTOR, REFINER, Bundle
 from perigate.core.arrays import Pixels
 from perigate.core.geometry import Axis
 from perigate.locate.area import ANYWHERE, Area
-from perigate.locate.detector import Detector, pyramid
+from perigate.locate.detector import Detector, Proposal, pyramid
 from perigate.locate.eyes import Eyes
 from perigate.locate.refiner import Refiner
 
 # The refiner's probabilities: to give up on a guess, to report a new face, and to look no further for a better one.
 HOPELESS, FOUND, CERTAIN = 0.05, 0.98, 0.998
+# Real masks and glasses make the refiner doubt, but seldom the detector, which sees more of the head. So a face also
+# counts if the refiner's logit and this many of the detector's reach this sum. Chosen on masked `tune` faces.
+DETECTOR_WEIGHT, FOUND_TOGETHER = 2.0, 6.0
 # The refiner is at its best when its guess is already this close, in eye distances.
 SETTLED = 0.04
 MOST_REFINEMENTS = 4
@@ -34,10 +39,10 @@ class Locator:
             sizes = [down_to * eyes.axis.length for eyes in found if eyes.presence >= CERTAIN]
             if level.largest_face < max([area.smallest * max(image.shape), *sizes]):
                 break
-            settled = (self.settle(image, guess) for guess in self._detector.propose(level))
-            found += [
-                eyes for eyes in settled if eyes and eyes.presence >= FOUND and area.holds(eyes.axis, image.shape)
-            ]
+            for proposal in self._detector.propose(level):
+                eyes = self.settle(image, proposal.axis)
+                if eyes and _is_face(proposal, eyes) and area.holds(eyes.axis, image.shape):
+                    found.append(eyes)
         return found
 
     def settle(self, image: Pixels, guess: Axis) -> Eyes | None:
@@ -52,6 +57,13 @@ class Locator:
                 break
             guess = eyes.axis
         return eyes
+
+
+def _is_face(proposal: Proposal, eyes: Eyes) -> bool:
+    if eyes.presence >= FOUND:
+        return True
+    logit = math.log(eyes.presence / (1 - eyes.presence))
+    return logit > 0 and logit + DETECTOR_WEIGHT * proposal.logit >= FOUND_TOGETHER
 
 
 def nearest(faces: list[Eyes]) -> Eyes | None:

@@ -49,12 +49,12 @@ def _mine(scenes: Scenes, detector: Detector, rng: np.random.Generator) -> list[
             image = image if turn < 12 else 255 - image
             for level in map(detector.propose, pyramid(cv2.resize(image, None, fx=zoom, fy=zoom))):
                 mistakes += [
-                    (image, Axis.between(*transform(a.from_face, np.array([(-0.5, 0), (0.5, 0)])) / zoom))
+                    (image, Axis.between(*transform(a.axis.from_face, np.array([(-0.5, 0), (0.5, 0)])) / zoom))
                     for a in level
                 ]
     for face, image in zip(scenes.faces, scenes.portraits, strict=True):
         for level in map(detector.propose, pyramid(image)):
-            mistakes += [(image, axis) for axis in level if axis.offset_from(face.eyes.axis) > MISTAKE_BEYOND]
+            mistakes += [(image, a.axis) for a in level if a.axis.offset_from(face.eyes.axis) > MISTAKE_BEYOND]
     return mistakes
 
 
