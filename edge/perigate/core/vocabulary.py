@@ -71,4 +71,5 @@ REMEDIES = {
     Reason.TURNED_AWAY: (Prompt.LOOK_AHEAD, "turned away from the camera"),
     Reason.EYES_CLOSED: (Prompt.OPEN_EYES, "eyes closed"),
     Reason.COVERED: (Prompt.UNCOVER_EYES, "an eye is covered"),
+    Reason.SEVERAL_PEOPLE: (Prompt.WAIT, "more than one person is about as near"),
 }

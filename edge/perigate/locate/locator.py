@@ -23,7 +23,7 @@ SMALLEST_DISTANCE = 16
 
 class Locator:
     def __init__(self, bundle: Bundle) -> None:
-        self._detector = Detector(bundle.network(DETECTOR))
+        self.detector = Detector(bundle.network(DETECTOR))
         self._refiner = Refiner(bundle.network(REFINER))
 
     def find(self, image: Pixels, small: Pixels | None = None, area: Area = ANYWHERE) -> Eyes | None:
@@ -39,7 +39,7 @@ class Locator:
             sizes = [down_to * eyes.axis.length for eyes in found if eyes.presence >= CERTAIN]
             if level.largest_face < max([area.smallest * max(image.shape), *sizes]):
                 break
-            for proposal in self._detector.propose(level):
+            for proposal in self.detector.propose(level):
                 eyes = self.settle(image, proposal.axis)
                 if eyes and _is_face(proposal, eyes) and area.holds(eyes.axis, image.shape):
                     found.append(eyes)
