@@ -10,10 +10,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle
 
+import cv2
 import numpy as np
 
 import perigate
 from perigate.capture.source import Frame, Source
+from perigate.core.geometry import Axis, compose, invert
 from perigate.core.vocabulary import Outcome, Proof
 from perigate.gallery.store import StoredLook
 from perigate.protocol.messages import DecisionMessage
@@ -127,3 +129,21 @@ def made_up_look(seed, size=256, like=None, distance=0.0):
     if like is not None:
         template = like + distance * template
     return StoredLook(rng.bytes(9000), rng.random((2, 5, 2)), template / np.linalg.norm(template))
+
+
+def together(locator, *people, size=(800, 400)):
+    """A picture of heads on a grey wall. Each person is (photograph, x, eye distance); later ones stand in front."""
+    image = np.full((size[1], size[0], 3), 110, np.uint8)
+    for photograph, x, distance in people:
+        axis = Axis((x, 0.45 * size[1]), (distance, 0))
+        placement = compose(axis.from_face, invert(locator.find(photograph).axis.from_face))
+        head = np.zeros(image.shape[:2], np.uint8)
+        cv2.ellipse(head, (x, round(axis.middle[1])), (round(1.5 * distance), round(2.2 * distance)), 0, 0, 360, 1, -1)
+        cv2.copyTo(cv2.warpAffine(photograph, placement, size), head, image)
+    return image
+
+
+def filmed(*scenes, rate=30):
+    """Frames from (picture, how many) pairs."""
+    images = [image for image, count in scenes for _ in range(count)]
+    return [Frame(image, number / rate) for number, image in enumerate(images)]

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import perigate
+from perigate.audit.log import AuditLog
 from perigate.capture.source import Frame, Playback
 from perigate.decide import continuity
-from perigate.decide.visit import CHECKS
-from perigate.identity.identifier import Identifier
 from perigate.simulation.clips import Clip
-from support import BLINK, decide, outcomes
+from perigate.simulation.eyelids import close_eye
+from support import BLINK, decide, filmed, outcomes, together
 
 MATCH, NO_MATCH, NOT_LIVE = ("match", "17"), ("no_match", None), ("not_live", None)
 
@@ -54,14 +54,12 @@ def test_someone_who_replaces_a_matched_member_gets_their_own_visit(enrolled, cl
     assert outcomes(decide(enrolled, clip.add(member, 1).add(stranger, 5), liveness="off")) == [MATCH, NO_MATCH]
 
 
-def test_lingering_buys_four_tries_a_minute_of_four_checks_each(enrolled, clip, stranger, monkeypatch):
-    looks, identify = [], Identifier.identify
-    monkeypatch.setattr(
-        Identifier, "identify", lambda self, each, checks: looks.append(len(each)) or identify(self, each, checks)
-    )
-    decisions = decide(enrolled, slowed(clip.add(stranger, 220), 9))
-    assert outcomes(decisions) == [NO_MATCH] * 5
-    assert looks[1:] == list(CHECKS) * 5
+def test_a_lock_out_is_published_and_logged(enrolled, clip, stranger, caplog):
+    decisions = decide(enrolled, slowed(clip.add(stranger, 25), 15), tries_per_minute=1)
+    assert [decision.reason for decision in decisions] == ["unknown", "too_many_tries"]
+    with AuditLog(enrolled.audit_file) as audit:
+        assert [decision.reason for decision in audit.after(None, 0)] == ["unknown", "too_many_tries"]
+    assert "locked out" in caplog.text
 
 
 def test_stepping_away_does_not_reset_the_tries_or_hold_up_a_member(enrolled, clip, member, stranger):
@@ -113,4 +111,39 @@ def test_a_blink_by_eyes_too_blurred_to_recognise_counts_for_nobody(config, phot
     fade = [cv2.addWeighted(blurred[19], 1 - share, blurred[20], share, 0) for share in np.linspace(0, 1, 20)]
     sharpening = [cv2.addWeighted(blurred[20], 1 - share, images[20], share, 0) for share in np.linspace(0, 1, 9)]
     frames = (Frame(image, n / 30) for n, image in enumerate(blurred[:20] + fade + sharpening + images[21:]))
-    assert outcomes(decide(config, Playback(frames)))[-1] == NOT_LIVE
+    decided = outcomes(decide(config, Playback(frames)))
+    assert "match" not in [outcome for outcome, _ in decided]
+    assert decided[-1] == NOT_LIVE
+
+
+def blinking(pipeline, member, *others):
+    """The member blinks in the background, with their eyes 48 pixels apart."""
+    opened = together(pipeline.locator, (member, 160, 48))
+    shut = opened.copy()
+    for landmarks in pipeline.locator.find(opened).landmarks.copy():
+        close_eye(shut, landmarks, np.random.default_rng(0))
+    for image in (opened, shut):
+        image[:, 320:] = together(pipeline.locator, *others)[:, 320:]
+    return [(opened, 4), (shut, 3), (opened, 3)]
+
+
+@pytest.mark.parametrize("distance", [48, 120])
+def test_a_member_in_the_background_does_not_open_the_door_for_a_stranger(
+    enrolled, pipeline, member, stranger, distance
+):
+    alone = blinking(pipeline, member)
+    assert outcomes(decide(enrolled, Playback(filmed(*alone)))) == [MATCH]
+    joined = blinking(pipeline, member, (stranger, 560, distance))
+    decisions = decide(enrolled, Playback(filmed(alone[0], *joined)))
+    assert decisions[0].reason == "several_people"
+    assert {decision.outcome for decision in decisions} == {"no_match"}
+
+
+def test_without_liveness_too_only_the_nearest_person_is_matched(enrolled, pipeline, member, stranger):
+    def reasons(*people):
+        frames = filmed((together(pipeline.locator, *people), 3))
+        return [decision.reason for decision in decide(enrolled, Playback(frames), liveness="off")]
+
+    assert reasons((stranger, 160, 60), (member, 560, 110)) == [None]
+    assert reasons((stranger, 160, 100), (member, 560, 110)) == ["several_people"]
+    assert reasons((member, 160, 60), (stranger, 560, 110)) == ["unknown"]

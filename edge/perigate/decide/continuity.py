@@ -1,6 +1,7 @@
-"""The person at the door, who may make several visits, and who may be replaced without the tracker noticing."""
+"""Whether the followed face is still one person's. Someone can take another's place without the tracker noticing."""
 
 import math
+from enum import Enum, auto
 
 import cv2
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from perigate.core.arrays import Floats, Pixels
 from perigate.identity.sameness import ACROSS_A_CUT, WHILE_FOLLOWED, Verifier
 from perigate.liveness.stillness import REST
-from perigate.recognise.embedding import unit
 
 # Away from the eyelids, one face's detail correlates better than this from frame to frame.
 CUT_BELOW = 0.8
@@ -21,35 +21,62 @@ DOUBT_SECONDS = 0.3
 ANCHOR_LOOKS = 8
 
 
-class Visitor:
-    def __init__(self, track: int, verifier: Verifier) -> None:
-        self.track = track
-        self.vector: Floats | None = None
-        self.next_try = -math.inf
-        self.answered = self.replaced = False
-        self._verifier, self._looks = verifier, 0
-        self._thumbnail: Floats | None = None
-        self._checked, self._doubted, self._cut = -math.inf, math.inf, False
+class Sameness(Enum):
+    UNBROKEN = auto()  # nothing speaks against its being the same person
+    CUT = auto()  # the picture jumped, and the next look settles it
+    DOUBTED = auto()  # the latest look was unlike them
+    REPLACED = auto()  # it is someone else
+
+
+class Continuity:
+    """`anchor` is the sum of the first looks' vectors."""
+
+    def __init__(self, verifier: Verifier) -> None:
+        self.state = Sameness.UNBROKEN
+        self.anchor: Floats | None = None
+        self._verifier = verifier
+        self._anchor_looks = 0
+        self._detail: Floats | None = None
+        self._confirmed_at = -math.inf
+        self._doubted_since = 0.0
 
     def notice_cut(self, grey: Pixels, resumed: bool) -> bool:
         """Whether this strip does not follow on from the last."""
-        small = cv2.resize(cv2.blur(grey, (4, 4)), THUMBNAIL).astype(np.float32)
-        detail = unit((small - cv2.blur(small, (7, 7)))[_COMPARED])
-        cut = self._thumbnail is not None and (resumed or bool(detail @ self._thumbnail < CUT_BELOW))
-        self._thumbnail, self._cut = detail, self._cut or cut
+        before, self._detail = self._detail, _detail(grey)
+        if before is None:
+            return False
+        cut = resumed or bool(before @ self._detail < CUT_BELOW)
+        if cut:
+            self.state = Sameness.CUT
         return cut
 
     def wants_look(self, time: float) -> bool:
-        return self._cut or self._doubted < math.inf or time - self._checked >= RECHECK_SECONDS
+        return self.state is not Sameness.UNBROKEN or time - self._confirmed_at >= RECHECK_SECONDS
 
     def confirm(self, time: float, vector: Floats) -> bool:
-        """Whether a look is of this person. If it is surely someone else's, `replaced` is set too."""
-        rate = ACROSS_A_CUT if self._cut else WHILE_FOLLOWED
-        if self.vector is not None and not self._verifier.same_person(self.vector, vector, rate):
-            self._doubted = min(self._doubted, time)
-            self.replaced = self._cut or time - self._doubted >= DOUBT_SECONDS
+        """Whether a look is of this person."""
+        rate = ACROSS_A_CUT if self.state is Sameness.CUT else WHILE_FOLLOWED
+        if self.anchor is not None and not self._verifier.same_person(self.anchor, vector, rate):
+            self._doubt(time)
             return False
-        if self._looks < ANCHOR_LOOKS:
-            self.vector = vector if self.vector is None else self.vector + vector
-        self._looks, self._checked, self._doubted, self._cut = self._looks + 1, time, math.inf, False
+        if self._anchor_looks < ANCHOR_LOOKS:
+            self.anchor = vector if self.anchor is None else self.anchor + vector
+            self._anchor_looks += 1
+        self.state = Sameness.UNBROKEN
+        self._confirmed_at = time
         return True
+
+    def _doubt(self, time: float) -> None:
+        if self.state is Sameness.UNBROKEN:
+            self.state = Sameness.DOUBTED
+            self._doubted_since = time
+        elif self.state is Sameness.CUT or time - self._doubted_since >= DOUBT_SECONDS:
+            self.state = Sameness.REPLACED
+
+
+def _detail(grey: Pixels) -> Floats:
+    """The strip without its shading and its eyes, as a unit vector."""
+    small = cv2.resize(cv2.blur(grey, (4, 4)), THUMBNAIL).astype(np.float32)
+    detail = small - cv2.blur(small, (7, 7))
+    compared = detail[_COMPARED]
+    return cv2.normalize(compared, compared).ravel()

@@ -12,12 +12,14 @@ MOST_LOOKS = 16
 
 def decide_sample(identifier: Identifier, sample: Sample[Probe]) -> Decision:
     """One check, on the looks of the person whom most of them show."""
-    if not sample.looks:
-        return Decision(Outcome.UNUSABLE, reason=sample.main_fault)
-    group = identifier.verifier.group_by_person(np.array([probe.vector for probe in sample.looks]))[0]
-    if 2 * len(group) <= len(sample.looks):
-        return Decision(Outcome.NO_MATCH, reason=Reason.SEVERAL_PEOPLE, looks=len(sample.looks))
-    answer = identifier.identify([sample.looks[number] for number in group], checks=1)
+    probes = sample.looks
+    if not probes:
+        return Decision.refusal(sample.main_fault)
+    groups = identifier.verifier.group_by_person(np.array([probe.vector for probe in probes]))
+    majority = [probes[number] for number in groups[0]]
+    if 2 * len(majority) <= len(probes):
+        return Decision.refusal(Reason.SEVERAL_PEOPLE, looks=len(probes))
+    answer = identifier.identify(majority, checks=1)
     if isinstance(answer, Rejected):
-        return Decision(Outcome.NO_MATCH, reason=answer.reason, looks=len(group))
-    return Decision(Outcome.MATCH, answer.person, answer.name, looks=len(group))
+        return Decision.refusal(answer.reason, looks=len(majority))
+    return Decision(Outcome.MATCH, answer.person, answer.name, looks=len(majority))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from perigate.bundle import Bundle
 from perigate.core.errors import PerigateError
 from perigate.core.vocabulary import REMEDIES, Prompt, Reason
-from perigate.decide.continuity import Visitor
+from perigate.decide.continuity import Continuity, Sameness
 from perigate.gallery.names import clean_name
 from perigate.gallery.store import Gallery, StoredLook
 from perigate.identity.enrolment import Overrides, Registrar
@@ -32,20 +32,20 @@ class LiveEnrolment:
         self._embedding = default_matcher(bundle)
         self._overrides = Overrides(request.twin, request.changed)
         self._deadline, self._last_look = monotonic() + PATIENCE_SECONDS, -math.inf
-        self._visitor: Visitor | None = None
+        self._visitor: Continuity | None = None
         self._looks: list[StoredLook] = []
         self._fault: Reason | None = Reason.NO_EYES
 
     def see(self, time: float, sighting: Sighting | None, observation: Observation | None) -> None:
         self._fault = observation.fault if observation else Reason.NO_EYES
         if sighting and observation:
-            self._visitor = self._visitor or Visitor(sighting.track, self._verifier)
+            self._visitor = self._visitor or Continuity(self._verifier)
             self._visitor.notice_cut(observation.grey, sighting.resumed)
             if not self._fault and time - self._last_look >= LOOK_SECONDS:
                 look, self._last_look = make_look(self._embedding, observation), time
                 if self._visitor.confirm(time, look.template):
                     self._looks.append(look)
-                elif self._visitor.replaced:
+                elif self._visitor.state is Sameness.REPLACED:
                     return self.finish("someone else came into view; start again")
         usual = Prompt.LOOK_AHEAD if len(self._looks) < FRONTAL_LOOKS else Prompt.TURN_SLIGHTLY
         self.progress = replace(

@@ -94,7 +94,7 @@ class Service:
 
     def _process(self, frame: Frame) -> None:
         enrolment, visits = self._controller.enrolling, self._visits
-        sighting = self._tracker.follow(frame, may_switch=visits.has_answered)
+        sighting = self._tracker.follow(frame)
         observation = self._pipeline.observe(frame.image, sighting.eyes) if sighting else None
         if observation:
             self._last_sighted = frame.captured
@@ -102,7 +102,7 @@ class Service:
             visits.dismiss()
             enrolment.see(frame.time, sighting, observation)
         elif sighting and observation:
-            visits.see(frame.time, sighting, observation)
+            visits.see(frame.time, sighting, observation, self._tracker.is_nearest)
         else:
             visits.see_nobody(frame.time)
         self._announce()
