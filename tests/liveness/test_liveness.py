@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import perigate
-from perigate.capture.recorded import Video
+from perigate.capture.recorded import open_recorded
 from perigate.capture.source import Frame, Playback
 from perigate.core.vocabulary import Prompt
 from perigate.decide.tries import Tries
@@ -60,7 +60,7 @@ def test_a_print_of_a_member_is_recognised_and_never_matched(enrolled, pipeline,
 def test_a_real_blink_is_matched(data, config, name):
     path = data / "grid" / f"{name}.mpg"
     perigate.enroll(name, [path], config)
-    with Video(path) as video:
+    with open_recorded(path) as video:
         assert outcomes(decide(config, video)) == [("match", name)]
 
 

@@ -78,5 +78,5 @@ def _detail(grey: Pixels) -> Floats:
     """The strip without its shading and its eyes, as a unit vector."""
     small = cv2.resize(cv2.blur(grey, (4, 4)), THUMBNAIL).astype(np.float32)
     detail = small - cv2.blur(small, (7, 7))
-    compared = detail[_COMPARED]
-    return cv2.normalize(compared, compared).ravel()
+    compared: Floats = detail[_COMPARED]
+    return compared / max(float(np.linalg.norm(compared)), 1e-6)
