@@ -33,13 +33,36 @@ def test_the_defaults_are_safe():
         ("[recognition]\nfalse_accept_rate = nan", "false_accept_rate"),
         ("[visits]\nzone = [0.9, 0, 0.1, 1]", "zone"),
         ('[door]\nactive_high = "false"', "active_high"),
-        ("source = picamera", "line 1"),
+        ("source = picamera", "put text in quotes"),
+        ("\nsource = \u201cpicamera\u201d\n", "line 2.*straight quotes"),
+        ('source =\u00a0"picamera"', "no-break"),
+        ("```toml\n[door]\n```", "remove the ```"),
+        ("[door]\nactive_high = False", "lower case"),
+        ("[camera]\nfocus_metres = 0,6", "decimal point"),
         ("#" * 70000, "longer"),
     ],
 )
 def test_a_mistake_is_named(text, named):
     with pytest.raises(SetupError, match=named):
         parse_config(text, "file")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source = URL",
+        'source = ["URL"]',
+        'sorce = "URL"',
+        '"URL" = 1',
+        '[visits]\nliveness = "URL"',
+        '["URL"]\n["URL"]',
+        'source = "URL' + "x" * 2000 + '"',
+    ],
+)
+def test_a_mistake_does_not_repeat_a_password(text):
+    with pytest.raises(SetupError) as caught:
+        parse_config(text.replace("URL", "rtsp://admin:secret@camera/?pwd=secret"), "file")
+    assert "secret" not in str(caught.value)
 
 
 def test_files_as_windows_saves_them(tmp_path):

@@ -1,6 +1,7 @@
 """The configuration: one strict TOML file, in which an unknown key is an error."""
 
 import os
+import re
 import socket
 import tomllib
 from pathlib import Path
@@ -9,11 +10,21 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
+from perigate.core.addresses import without_passwords
 from perigate.core.errors import SetupError
 
 SYSTEM_FILE = Path("/etc/perigate/perigate.toml")
 FILE_VARIABLE = "PERIGATE_CONFIG"
 LARGEST_FILE = 1 << 16
+# By what shows in a line that is not valid TOML.
+REMEDIES = {
+    r"^\s*```": "remove the ``` lines",
+    r"[\u00a0\u2000-\u200d\u202f\u3000\ufeff]": "the line holds a no-break or invisible space, so type it again",
+    r"[\u2018-\u201e]": 'use straight quotes (")',
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true or false in lower case",
+    r"^\s*\w+\s*=\s*(?!true|false)[A-Za-z/~]": "put text in quotes",
+    r"=\s*\d+,\d": "write a decimal point, not a comma",
+}
 
 MatcherName = Literal["fused", "embedding", "park", "msift", "pdm"]
 Liveness = Literal["off", "blink", "challenge"]
@@ -34,6 +45,9 @@ class Camera(Section, frozen=True):
     rotation: Literal[0, 90, 180, 270] = 0
     focus_metres: Annotated[float, Meta(ge=0.1, le=10)] = 0.6
     field_of_view: Annotated[float, Meta(ge=10, le=170)] = 66
+    metering: Literal["centre", "spot", "matrix"] = "centre"
+    exposure_stops: Annotated[float, Meta(ge=-4, le=4)] = 0
+    mains_hertz: Literal[50, 60] | None = None
 
 
 class Recognition(Section, frozen=True):
@@ -128,8 +142,10 @@ class Config(Section, frozen=True):
     @property
     def bundle_folder(self) -> Path | None:
         """The one that is named, or else the one that is installed; None for the shipped one."""
+        if self.bundle:
+            return _path(self.bundle)
         installed = self.bundles_folder / "current"
-        return _path(self.bundle) if self.bundle else installed if os.path.lexists(installed) else None
+        return installed if os.path.lexists(installed) else None
 
     @property
     def endpoint(self) -> str:
@@ -141,7 +157,8 @@ class Config(Section, frozen=True):
         for key, value in changes.items():
             if value is not None:
                 section, _, name = key.rpartition(".")
-                (values[section] if section else values)[name] = str(value) if isinstance(value, Path) else value
+                table = values[section] if section else values
+                table[name] = str(value) if isinstance(value, Path) else value
         return _checked(values, "bad option")
 
 
@@ -172,11 +189,21 @@ def parse_config(text: str, origin: str) -> Config:
     try:
         return _checked(tomllib.loads(text), origin)
     except (ValueError, RecursionError) as error:
-        raise SetupError(f"{origin}: not valid TOML: {error}") from error
+        cause = without_passwords(str(error))
+        raise SetupError(f"{origin}: not valid TOML: {cause}{_remedy(text, cause)}") from None
+
+
+def _remedy(text: str, cause: str) -> str:
+    """For the usual reasons why the line that tomllib names looks right and is not."""
+    place = re.search(r"at line (\d+)", cause)
+    lines = text.split("\n")
+    line = lines[int(place[1]) - 1] if place else lines[-1]
+    return next((f"; {remedy}" for sign, remedy in REMEDIES.items() if re.search(sign, line)), "")
 
 
 def _checked(values: dict[str, Any], origin: str) -> Config:
     try:
         return msgspec.convert(values, Config)
     except msgspec.ValidationError as error:
-        raise SetupError(f"{origin}: {str(error).replace('`$.', '`')}") from error
+        cause = without_passwords(str(error)).replace("`$.", "`")
+        raise SetupError(f"{origin}: {cause}") from None
