@@ -22,7 +22,9 @@ class Clip(Source):
     """Scenes, one after another. Frames are drawn when they are asked for."""
 
     def __init__(self, locator: Locator, size: tuple[int, int] = (1280, 720), eye_distance: float = 110) -> None:
-        self._locator, self._size, self._eye_distance = locator, size, eye_distance
+        self._locator = locator
+        self._size = size
+        self._eye_distance = eye_distance
         self._scenes: list[tuple[int, Callable[[int], Pixels]]] = []
 
     def add(self, photograph: Pixels, frames: int, closed: Container[int] = ()) -> Self:
@@ -45,14 +47,13 @@ class Clip(Source):
 
     def film(self, photograph: Pixels, axis: Axis, number: int) -> Pixels:
         """The frame of this number, for a photograph whose eyes lie on `axis`."""
-        length, roll = self._eye_distance * (1 + 0.04 * np.sin(number / 23)), 0.05 * np.sin(number / 13)
-        middle = (
-            self._size[0] / 2 + 0.4 * length * np.sin(number / 17),
-            0.42 * self._size[1] + 0.1 * length * np.cos(number / 11),
-        )
-        placement = compose(
-            Axis(middle, (length * np.cos(roll), length * np.sin(roll))).from_face, invert(axis.from_face)
-        )
+        # The periods share no factor, so that the motion does not repeat.
+        length = self._eye_distance * (1 + 0.04 * np.sin(number / 23))
+        roll = 0.05 * np.sin(number / 13)
+        x = self._size[0] / 2 + 0.4 * length * np.sin(number / 17)
+        y = 0.42 * self._size[1] + 0.1 * length * np.cos(number / 11)
+        filmed = Axis((x, y), (length * np.cos(roll), length * np.sin(roll)))
+        placement = compose(filmed.from_face, invert(axis.from_face))
         return cv2.warpAffine(photograph, placement, self._size, borderValue=GREY)
 
     def __iter__(self) -> Iterator[Frame]:
