@@ -1,4 +1,4 @@
-"""Against a stand-in. scripts/virtual_camera.sh tries the real picamera2."""
+"""Against a stand-in. scripts/virtual_camera.py tries the real picamera2."""
 
 import sys
 from types import SimpleNamespace
@@ -15,6 +15,16 @@ MODULE_3 = [
     {"size": (1536, 864), "crop_limits": (768, 432, 3072, 1728), "fps": 120, "bit_depth": 10},
     {"size": (2304, 1296), "crop_limits": (0, 0, 4608, 2592), "fps": 56, "bit_depth": 10},
     {"size": (4608, 2592), "crop_limits": (0, 0, 4608, 2592), "fps": 14, "bit_depth": 10},
+]
+HIGH_QUALITY = [
+    {"size": (1332, 990), "crop_limits": (696, 528, 2664, 1980), "fps": 120.05, "bit_depth": 10},
+    {"size": (2028, 1080), "crop_limits": (0, 440, 4056, 2160), "fps": 50.03, "bit_depth": 12},
+    {"size": (2028, 1520), "crop_limits": (0, 0, 4056, 3040), "fps": 40.01, "bit_depth": 12},
+    {"size": (4056, 3040), "crop_limits": (0, 0, 4056, 3040), "fps": 10, "bit_depth": 12},
+]
+AI_CAMERA = [
+    {"size": (2028, 1520), "crop_limits": (0, 0, 4056, 3040), "fps": 30.02, "bit_depth": 10},
+    {"size": (4056, 3040), "crop_limits": (0, 0, 4056, 3040), "fps": 10, "bit_depth": 10},
 ]
 
 
@@ -48,9 +58,40 @@ class StandIn:
         self.held -= 1
 
 
-@pytest.mark.parametrize(("width", "expected"), [(1280, 2304), (2304, 2304), (3000, 4608)])
-def test_the_cropped_mode_is_never_chosen(width, expected):
-    assert picamera.full_view_mode(MODULE_3, width)["size"][0] == expected
+@pytest.mark.parametrize(
+    ("modes", "settings", "expected"),
+    [
+        (MODULE_3, Camera(width=1280), 2304),
+        (MODULE_3, Camera(), 2304),
+        (MODULE_3, Camera(frame_rate=120), 2304),
+        (MODULE_3, Camera(width=3000), 2304),
+        (MODULE_3, Camera(width=3000, frame_rate=14), 4608),
+        (HIGH_QUALITY, Camera(), 2028),
+        (AI_CAMERA, Camera(), 2028),
+    ],
+)
+def test_the_mode_has_the_whole_view_and_reaches_the_frame_rate(modes, settings, expected):
+    mode = picamera.choose_mode(modes, settings)
+    assert (mode["size"][0], mode["crop_limits"][:2]) == (expected, (0, 0))
+
+
+def test_backlight_and_flicker_reach_the_camera_or_are_said_not_to(caplog):
+    camera = StandIn(frames=0)
+    settings = Camera(metering="spot", exposure_stops=1.5, mains_hertz=50)
+    expected = {"AeMeteringMode": 1, "ExposureValue": 1.5, "AeFlickerMode": 1, "AeFlickerPeriod": 10000}
+    picamera.configure(camera, settings)
+    assert "camera.mains_hertz has no effect" in caplog.text
+    camera.camera_controls = tuple(expected)
+    picamera.configure(camera, settings)
+    assert camera.settings["controls"] == expected
+
+
+def test_a_usb_camera_is_told_from_a_module(monkeypatch):
+    camera = StandIn(frames=0)
+    camera.sensor_modes = [{"format": "MJPEG"}, {"format": "YUYV"}]
+    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=lambda _: camera))
+    with pytest.raises(CameraError, match="--source usb:0"):
+        open_source("picamera")
 
 
 def test_frames_are_turned_and_unpadded_and_a_stall_ends_the_source(monkeypatch):
@@ -70,4 +111,4 @@ def test_frames_are_turned_and_unpadded_and_a_stall_ends_the_source(monkeypatch)
 def test_no_camera_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=[].__getitem__))
     with pytest.raises(CameraError, match="cable"):
-        open_source("picamera")
+        open_source("PiCamera")

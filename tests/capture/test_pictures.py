@@ -1,14 +1,18 @@
+import os
 import struct
 import zlib
 
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
-from perigate.capture.pictures import read_picture, visible_entries
+from perigate.capture.opening import open_source
+from perigate.capture.pictures import decode_picture, encode_picture, read_picture, visible_entries
 from perigate.core.errors import InputError
 from perigate.identity.sameness import Verifier
+
+NOISE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
 
 
 def turned(picture, path):
@@ -57,13 +61,81 @@ def test_heic_is_named(tmp_path):
         read_picture(tmp_path / "a.HEIC")
 
 
-@pytest.mark.parametrize("side", [9000, 12000, 60000])
-def test_a_huge_picture_is_refused_by_its_header(tmp_path, side):
-    chunks = (b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0), b"IDAT")
+def png_header(width, height):
+    chunks = (b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0), b"IDAT")
     body = b"".join(struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
-    (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + body)
-    with pytest.raises(InputError, match="megapixels"):
+    return b"\x89PNG\r\n\x1a\n" + body
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"),
+    [
+        ((9000, 9000), "megapixels"),
+        ((12000, 12000), "megapixels"),
+        ((60000, 60000), "megapixels"),
+        ((1_100_000, 1), "one side"),
+    ],
+)
+def test_a_huge_picture_is_refused_by_its_header(tmp_path, size, cause):
+    (tmp_path / "huge.png").write_bytes(png_header(*size))
+    with pytest.raises(InputError, match=cause):
         read_picture(tmp_path / "huge.png")
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    Image.fromarray(NOISE).save(tmp_path / "huge.jpg")
+    os.truncate(tmp_path / "huge.jpg", 5 << 30)
+    with pytest.raises(InputError, match="larger than 400 MB"):
+        read_picture(tmp_path / "huge.jpg")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 32000), (32000, 1)])
+def test_a_sliver_shows_no_eyes(tmp_path, pipeline, shape):
+    Image.new("RGB", shape).save(tmp_path / "a.png")
+    assert pipeline.analyse(read_picture(tmp_path / "a.png")) is None
+
+
+def test_a_huge_crop_is_not_decoded():
+    assert decode_picture(encode_picture(np.zeros((2100, 2100), np.uint8), ".jpg")) is None
+    assert decode_picture(png_header(60000, 60000)) is None
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+def test_pixels_are_those_that_opencv_gives(tmp_path, suffix):
+    cv2.imwrite(str(tmp_path / f"a{suffix}"), NOISE)
+    assert np.array_equal(read_picture(tmp_path / f"a{suffix}"), cv2.imread(str(tmp_path / f"a{suffix}")))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])
+def test_16_bit_grey_keeps_its_levels(tmp_path, suffix):
+    cv2.imwrite(str(tmp_path / f"a{suffix}"), NOISE[..., 0].astype(np.uint16) * 257)
+    assert np.array_equal(read_picture(tmp_path / f"a{suffix}")[..., 2], NOISE[..., 0])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", ["JPEG", "AVIF", "TIFF"])
+def test_every_orientation_is_turned_upright_whatever_the_file_is_named(tmp_path, kind, orientation):
+    corner = Image.new("RGB", (64, 48))
+    corner.paste("white", (0, 0, 32, 16))
+    corner.getexif()[0x0112] = orientation
+    corner.save(tmp_path / "IMG 12.05", kind, exif=corner.getexif().tobytes())
+    with open_source(str(tmp_path / "IMG 12.05")) as source:
+        (frame,) = source
+    assert np.array_equal(frame.image > 128, np.array(ImageOps.exif_transpose(corner)) > 128)
+
+
+def test_flaws_that_leave_the_pixels_whole_are_forgiven(tmp_path):
+    picture = Image.fromarray(NOISE)
+    picture.save(tmp_path / "whole.jpg")
+    picture.save(tmp_path / "tags.jpg", exif=b"Exif\0\0junk")
+    picture.save(tmp_path / "depth.jpg", "MPO", save_all=True, append_images=[picture])
+    (tmp_path / "unended.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:-2])
+    for name in ("tags.jpg", "depth.jpg", "unended.jpg"):
+        with open_source(str(tmp_path / name)) as source:
+            (frame,) = source
+        assert np.array_equal(frame.image, read_picture(tmp_path / "whole.jpg"))
+    picture.save(tmp_path / "profile.png", icc_profile=bytes(1_500_000))
+    assert np.array_equal(read_picture(tmp_path / "profile.png"), NOISE[..., ::-1])
 
 
 def test_folders_are_in_natural_order_without_hidden_files(tmp_path):

@@ -1,70 +1,68 @@
-"""Sources on disk. They drop no frame."""
+"""Sources on disk. They drop no frame. PyAV is imported only once a file turns out to be no picture."""
 
 import logging
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import cv2
-
-from perigate.capture.pictures import MOST_MEGAPIXELS, is_picture, read_picture, visible_entries
-from perigate.capture.source import Frame, Playback, Source
+from perigate.capture.pictures import is_picture, is_still, is_video, read_picture, visible_entries
+from perigate.capture.source import USUAL_FRAME_RATE, Frame, Playback, Source
+from perigate.core.addresses import public_name
 from perigate.core.errors import InputError
 
 log = logging.getLogger(__name__)
-# For pictures, and for videos that do not say.
-USUAL_FRAME_RATE = 30.0
 
 
-class Pictures(Source):
-    """A folder's pictures in order. One that cannot be read is logged and counted, and the rest go on."""
+def is_recording(path: Path) -> bool:
+    """A picture or a video, whatever it is named."""
+    if is_picture(path) or is_video(path):
+        return True
+    if not path.is_file():
+        return False
+    from perigate.capture.video import holds_video
+
+    return holds_video(path)
+
+
+def recordings_in(folder: Path) -> list[Path]:
+    paths = [path for path in visible_entries(folder) if is_recording(path)]
+    if not paths:
+        raise InputError(f"{folder}: holds no pictures or videos")
+    return paths
+
+
+def open_file(path: Path) -> Source:
+    if not os.path.isfile(path):  # noqa: PTH113  Path's own raises for a name that is too long, or a closed folder
+        raise InputError(f"{public_name(str(path))}: no such file or folder")
+    if is_still(path):
+        return Playback([Frame(read_picture(path))])
+    from perigate.capture.video import Video
+
+    return Video(path)
+
+
+class Folder(Source):
+    """Its pictures and videos, one after another. One that cannot be read is logged and counted, and the rest go on."""
 
     def __init__(self, folder: Path) -> None:
-        self._paths = [path for path in visible_entries(folder) if is_picture(path)]
-        if not self._paths:
-            raise InputError(f"{folder}: holds no pictures")
+        self._paths = recordings_in(folder)
 
     def __iter__(self) -> Iterator[Frame]:
+        played = 0.0  # how far the videos so far have run past their first frames
         for number, path in enumerate(self._paths):
+            start, length = played + number / USUAL_FRAME_RATE, 0.0
             try:
-                yield Frame(read_picture(path), number / USUAL_FRAME_RATE)
+                with open_file(path) as source:
+                    for frame in filter(None, source):
+                        length = frame.time
+                        yield replace(frame, time=start + frame.time)
+                self.skipped += source.skipped
             except InputError as error:
                 log.warning("%s", error)
                 self.skipped += 1
-
-
-class Video(Source):
-    def __init__(self, path: Path) -> None:
-        if not path.is_file():
-            raise InputError(f"{path}: no such file or folder")
-        # An absolute path cannot be mistaken for a URL.
-        self._capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        if (
-            self._capture.get(cv2.CAP_PROP_FRAME_WIDTH) * self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
-            > MOST_MEGAPIXELS * 1e6
-        ):
-            raise InputError(f"{path}: larger than {MOST_MEGAPIXELS} megapixels")
-        if not self._capture.grab():
-            raise InputError(f"{path}: empty, damaged, or neither a picture nor a video")
-        self._path = path
-        rate = self._capture.get(cv2.CAP_PROP_FPS)
-        self._rate = rate if 1 <= rate <= 240 else USUAL_FRAME_RATE
-
-    def __iter__(self) -> Iterator[Frame]:
-        number, (read, image) = 0, self._capture.retrieve()
-        while read:
-            yield Frame(image, number / self._rate)
-            number, (read, image) = number + 1, self._capture.read()
-        # Some containers only estimate their length.
-        if number + 2 < 0.8 * self._capture.get(cv2.CAP_PROP_FRAME_COUNT):
-            log.warning("%s: damaged or cut short after %d frames", self._path, number)
-            self.skipped += 1
-
-    def close(self) -> None:
-        self._capture.release()
+            played += length
 
 
 def open_recorded(path: Path) -> Source:
-    return (
-        Pictures(path) if path.is_dir() else Playback([Frame(read_picture(path))]) if is_picture(path) else Video(path)
-    )
+    return Folder(path) if os.path.isdir(path) else open_file(path)  # noqa: PTH112  as above

@@ -11,12 +11,15 @@ from perigate.core.arrays import Pixels
 # A live source waits no longer than this at a time, so that heartbeats and stop signals are seen to.
 LONGEST_WAIT = 0.25
 STALL_SECONDS = 5.0
+# For pictures, and for videos that do not say.
+USUAL_FRAME_RATE = 30.0
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`time` is in seconds on the source's own clock, which for a file is the place in it. `captured` is on this
-    machine's monotonic clock. `small` is the same view at a lower resolution, if the camera makes one."""
+    """`time` is in seconds on the source's own clock, which for a file is the place in it. `captured` is when the
+    picture was taken, on this machine's monotonic clock. `small` is the same view at a lower resolution, if the camera
+    makes one. A stream's frames may change in size."""
 
     image: Pixels
     time: float = 0.0
