@@ -37,8 +37,9 @@ class PixelClassifiers:
         """Unary costs as (row, label, column). The next call overwrites them."""
         self._features.prepare(strip)
         for step in STEPS:
-            wanted = self._wanted[: _inherit(step, step == STEPS[0], self._verdicts, self._by_pixel, self._wanted)]
-            if len(wanted):
+            unsettled = _inherit(step, step == STEPS[0], self._verdicts, self._by_pixel, self._wanted)
+            if unsettled:
+                wanted = self._wanted[:unsettled]
                 posteriors = self._network(self._features.at(wanted))
                 _store(posteriors, wanted, self._sure, self._verdicts.reshape(-1), self._by_pixel)
         _put_columns_innermost(self._by_pixel.reshape(HEIGHT, -1), self._costs)
@@ -49,19 +50,22 @@ class PixelClassifiers:
 def _inherit(step: int, coarsest: bool, verdicts: Pixels, costs: Integers, wanted: Integers) -> int:
     """Settle the pixels of this step that can be settled. List the others in `wanted`, and count them."""
     count = 0
-    last_row, last_column = (HEIGHT - 1) & -(2 * step), (WIDTH - 1) & -(2 * step)
+    coarser = -(2 * step)  # as a mask, it rounds down to the grid of the step before
+    last_row, last_column = (HEIGHT - 1) & coarser, (WIDTH - 1) & coarser
     whole = costs.view(np.int64)  # a pixel's eight costs move as two words
     for row in range(0, HEIGHT, step):
-        above = row & -(2 * step)
-        below = min((row + step) & -(2 * step), last_row)
+        above = row & coarser
+        below = min((row + step) & coarser, last_row)
         upper, lower, own = verdicts[above], verdicts[below], verdicts[row]
         on_coarser_row = row == above and not coarsest
         for column in range(step if on_coarser_row else 0, WIDTH, 2 * step if on_coarser_row else step):
-            left, right = np.uint32(column & -(2 * step)), np.uint32(min((column + step) & -(2 * step), last_column))
+            left = np.uint32(column & coarser)
+            right = np.uint32(min((column + step) & coarser, last_column))
             pixel = np.uint32(row * WIDTH + column)
             labels = upper[left] | upper[right] | lower[left] | lower[right]
             parent, last = np.uint32(above * WIDTH + left), np.uint32(below * WIDTH + right)
-            if not coarsest and labels & (labels - 1) == 0:
+            one_label = labels & (labels - 1) == 0
+            if not coarsest and one_label:
                 own[np.uint32(column)] = labels
                 whole[pixel, 0], whole[pixel, 1] = whole[parent, 0], whole[parent, 1]
             elif step == 1 and labels & ~BROAD == 0:
@@ -85,7 +89,8 @@ def _store(posteriors: Floats, pixels: Integers, sure: float, verdicts: Pixels, 
     """A verdict is a set of labels as bits: the one that is sure, or else several."""
     doubt = BROAD if sure < 1 else 255
     for n in range(len(pixels)):
-        pixel, possible, certain = np.uint32(pixels[n]), 0, 0
+        pixel = np.uint32(pixels[n])
+        possible, certain = 0, 0
         for label in range(LABEL_COUNT):
             costs[pixel, label] = np.int16(np.float32(UNIT_COST + 0.5) - np.float32(UNIT_COST) * posteriors[label, n])
             possible |= (posteriors[label, n] > POSSIBLE) << label

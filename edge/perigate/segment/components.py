@@ -42,13 +42,20 @@ BOXES = np.array(
         for side, kind in NODES
     ]
 )
-EDGES = np.array(
-    [(kind, KINDS + kind) for kind in range(KINDS)]
-    + [(first + kind, first + kind + 1) for first in (0, KINDS) for kind in (IRIS, CORNEA)]
-)
-IRIS_SAMPLES = np.array(
-    [(r * np.cos(2.4 * n), r * np.sin(2.4 * n)) for n, r in enumerate(np.sqrt(np.arange(0.5, 24) / 24))]
-)
+ACROSS_THE_FACE = [(kind, KINDS + kind) for kind in range(KINDS)]
+WITHIN_A_SIDE = [(first + kind, first + kind + 1) for first in (0, KINDS) for kind in (IRIS, CORNEA)]
+EDGES = np.array(ACROSS_THE_FACE + WITHIN_A_SIDE)
+
+
+def _spread_over_disc(count: int) -> Floats:
+    """A sunflower's spiral, as (point, xy): each point stands for the same area."""
+    golden_angle = 2.4
+    numbers = np.arange(count)
+    radii = np.sqrt((numbers + 0.5) / count)
+    return np.column_stack([radii * np.cos(golden_angle * numbers), radii * np.sin(golden_angle * numbers)])
+
+
+IRIS_SAMPLES = _spread_over_disc(24)
 
 
 def propose(labels: Pixels, allowed: Mask, space: Workspace) -> Floats:
@@ -76,18 +83,35 @@ def unary_costs(candidates: Floats, absence: float) -> Floats:
 @inlined
 def _share_outside(iris: Floats, cornea: Floats) -> float:
     """Eq. 10, on evenly spread points of the iris, with eq. 7 as the test."""
+    iris_cos, iris_sin = np.cos(iris[ANGLE]), np.sin(iris[ANGLE])
+    cornea_cos, cornea_sin = np.cos(cornea[ANGLE]), np.sin(cornea[ANGLE])
     outside = 0
-    iris_cos, iris_sin, cos, sin = (
-        np.cos(iris[ANGLE]),
-        np.sin(iris[ANGLE]),
-        np.cos(cornea[ANGLE]),
-        np.sin(cornea[ANGLE]),
-    )
     for n in range(len(IRIS_SAMPLES)):
         u, v = IRIS_SAMPLES[n, 0] * iris[MAJOR], IRIS_SAMPLES[n, 1] * iris[MINOR]
-        dx, dy = iris[X] + u * iris_cos - v * iris_sin - cornea[X], iris[Y] + u * iris_sin + v * iris_cos - cornea[Y]
-        outside += ((dx * cos + dy * sin) / cornea[MAJOR]) ** 2 + ((dy * cos - dx * sin) / cornea[MINOR]) ** 2 > 1
+        dx = iris[X] + u * iris_cos - v * iris_sin - cornea[X]
+        dy = iris[Y] + u * iris_sin + v * iris_cos - cornea[Y]
+        along = (dx * cornea_cos + dy * cornea_sin) / cornea[MAJOR]
+        across = (dy * cornea_cos - dx * cornea_sin) / cornea[MINOR]
+        outside += along**2 + across**2 > 1
     return outside / len(IRIS_SAMPLES)
+
+
+@inlined
+def _asymmetry(right: Floats, left: Floats, alphas: Floats) -> float:
+    """The two of a kind lie level, and are of one size."""
+    height_gap = abs(right[Y] - left[Y])
+    size_gap = abs(right[MAJOR] + right[MINOR] - left[MAJOR] - left[MINOR])
+    cost: float = alphas[0] * height_gap + alphas[1] * size_gap
+    return cost
+
+
+@inlined
+def _misplacement(cornea: Floats, brow: Floats, alphas: Floats) -> float:
+    """A brow lies straight above its cornea."""
+    sideways = abs(cornea[X] - brow[X])
+    below = max(0, brow[Y] - cornea[Y])
+    cost: float = alphas[2] * sideways + alphas[3] * below
+    return cost
 
 
 @kernel
@@ -96,19 +120,19 @@ def pair_costs(candidates: Floats, alphas: Floats) -> Floats:
     costs = np.zeros((len(EDGES), STATES, STATES), np.float32)
     for edge in range(len(EDGES)):
         first, second = EDGES[edge, 0], EDGES[edge, 1]
+        same_kind = second - first == KINDS
+        iris_and_cornea = not same_kind and first % KINDS == IRIS
         for i in range(CANDIDATES):
             for j in range(CANDIDATES):
                 a, b = candidates[first, i], candidates[second, j]
                 if a[VOTES] == 0 or b[VOTES] == 0:
                     continue
-                if second - first == KINDS:
-                    costs[edge, i, j] = alphas[0] * abs(a[Y] - b[Y]) + alphas[1] * abs(
-                        a[MAJOR] + a[MINOR] - b[MAJOR] - b[MINOR]
-                    )
-                elif first % KINDS == CORNEA:
-                    costs[edge, i, j] = alphas[2] * abs(a[X] - b[X]) + alphas[3] * max(0, b[Y] - a[Y])
-                else:
+                if same_kind:
+                    costs[edge, i, j] = _asymmetry(a, b, alphas)
+                elif iris_and_cornea:
                     costs[edge, i, j] = alphas[4] * _share_outside(a, b)
-            if first % KINDS == IRIS and second == first + 1:
+                else:
+                    costs[edge, i, j] = _misplacement(a, b, alphas)
+            if iris_and_cornea:
                 costs[edge, i, ABSENT] = IMPOSSIBLE  # no iris without its cornea
     return costs

@@ -36,11 +36,12 @@ class Workspace(NamedTuple):
 
 def workspace(longest: float) -> Workspace:
     """For half axes of up to `longest`."""
-    bins, accumulator = (
-        np.zeros(MOST_POINTS, np.int32),
-        np.zeros(int(BINS_PER_PIXEL * longest) + BIN_REACH + 4, np.int32),
+    return Workspace(
+        points=np.zeros((2, 1024), np.float32),
+        trials=np.zeros((TRIALS, VOTES + 1), np.float32),
+        bins=np.zeros(MOST_POINTS, np.int32),
+        accumulator=np.zeros(int(BINS_PER_PIXEL * longest) + BIN_REACH + 4, np.int32),
     )
-    return Workspace(np.zeros((2, 1024), np.float32), np.zeros((TRIALS, VOTES + 1), np.float32), bins, accumulator)
 
 
 @kernel
@@ -49,7 +50,8 @@ def edge_points(labels: Pixels, members: int, box: Integers, out: Floats) -> int
 
     `box` is (top, bottom, left, right). Returns the number of points.
     """
-    count, top, bottom, left, right = 0, box[0], box[1], box[2], box[3]
+    top, bottom, left, right = box[0], box[1], box[2], box[3]
+    count = 0
     for row in range(top, bottom - 1):
         here, below = labels[row, left:right], labels[row + 1, left:right]
         for i in range(right - left - 1):
@@ -76,12 +78,15 @@ def _draw(state: int, limit: int) -> tuple[int, np.uint32]:
 def _far_point(
     xs: Floats, ys: Floats, start: np.uint32, draws: int, longest: float, state: int
 ) -> tuple[int, np.uint32]:
-    best, best_distance, limit = start, np.float32(0), np.float32(4 * longest * longest)
+    limit = np.float32(4 * longest * longest)
+    best, best_square = start, np.float32(0)
     for _ in range(draws):
         state, other = _draw(state, len(xs))
         dx, dy = xs[other] - xs[start], ys[other] - ys[start]
-        further = (best_distance < dx * dx + dy * dy) & (dx * dx + dy * dy <= limit)
-        best, best_distance = other if further else best, dx * dx + dy * dy if further else best_distance
+        square = dx * dx + dy * dy
+        further = (best_square < square) & (square <= limit)  # no branch, since it cannot be predicted
+        best = other if further else best
+        best_square = square if further else best_square
     return state, best
 
 
@@ -93,7 +98,9 @@ def _vote(xs: Floats, ys: Floats, ellipse: Floats, bins: Integers, accumulator: 
     last = int(BINS_PER_PIXEL * major) + 1
     spoilt = np.float32(last + BIN_REACH + 1)
     for i in range(len(xs)):
-        along, athwart = ((xs[i] - x) * cos + (ys[i] - y) * sin) / major, (ys[i] - y) * cos - (xs[i] - x) * sin
+        dx, dy = xs[i] - x, ys[i] - y
+        along = (dx * cos + dy * sin) / major
+        athwart = dy * cos - dx * sin
         minor = abs(athwart) / np.sqrt(max(np.float32(1) - along * along, np.float32(1e-9)))
         bins[i] = np.int32(min(np.float32(BINS_PER_PIXEL) * minor + np.float32(0.5), spoilt))
     accumulator[:] = 0
@@ -104,7 +111,8 @@ def _vote(xs: Floats, ys: Floats, ellipse: Floats, bins: Integers, accumulator: 
         votes = 0
         for offset in range(len(BIN_WEIGHTS)):
             votes += BIN_WEIGHTS[offset] * accumulator[first + offset]
-        most, peak = max(most, votes), first + BIN_REACH if votes > most else peak
+        peak = first + BIN_REACH if votes > most else peak
+        most = max(most, votes)
     moment = 0
     for offset in range(len(BIN_WEIGHTS)):
         moment += BIN_WEIGHTS[offset] * accumulator[peak - BIN_REACH + offset] * (peak - BIN_REACH + offset)
@@ -120,7 +128,8 @@ def _cluster(trials: Floats, out: Floats) -> int:
         most = leader[VOTES]
         if most < FEWEST_VOTES:
             return count
-        out[count], total = 0, 0.0
+        out[count] = 0
+        total = 0.0
         for trial in trials:
             gap = 0.0
             for part in range(ANGLE):
@@ -128,10 +137,12 @@ def _cluster(trials: Floats, out: Floats) -> int:
             if gap + abs(trial[ANGLE] - leader[ANGLE]) * (leader[MAJOR] - leader[MINOR]) < CLUSTER_RADIUS:
                 for part in range(ANGLE):
                     out[count, part] += trial[VOTES] * trial[part]
-                total, trial[VOTES] = total + trial[VOTES], 0
+                total += trial[VOTES]
+                trial[VOTES] = 0
         for part in range(ANGLE):
             out[count, part] /= total
-        out[count, ANGLE], out[count, VOTES] = leader[ANGLE], most
+        out[count, ANGLE] = leader[ANGLE]
+        out[count, VOTES] = most
     return len(out)
 
 
@@ -157,7 +168,8 @@ def find_ellipses(count: int, shortest: float, longest: float, seed: int, space:
         state, first = _far_point(xs, ys, start, 1 + int(draws), longest, state)
         state, second = _far_point(xs, ys, first, 2 * MOST_DRAWS, longest, state)
         dx, dy = xs[second] - xs[first], ys[second] - ys[first]
-        trial[X], trial[Y], trial[MAJOR] = xs[first] + dx / 2, ys[first] + dy / 2, np.sqrt(dx * dx + dy * dy) / 2
+        trial[X], trial[Y] = xs[first] + dx / 2, ys[first] + dy / 2
+        trial[MAJOR] = np.sqrt(dx * dx + dy * dy) / 2
         if trial[MAJOR] >= shortest:
             trial[ANGLE] = np.arctan2(dy, dx) if dx >= 0 else np.arctan2(-dy, -dx)
             _vote(xs, ys, trial, bins, accumulator)

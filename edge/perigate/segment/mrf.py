@@ -7,7 +7,7 @@ import numpy as np
 from perigate.core.arrays import Floats, Integers, Mask
 from perigate.segment import components, propagation
 from perigate.segment.classifiers import UNIT_COST
-from perigate.segment.components import BOXES, EDGES, KINDS, MEMBERS, NODES, STATES
+from perigate.segment.components import ABSENT, BOXES, EDGES, KINDS, MEMBERS, NODES, STATES
 from perigate.segment.hough import workspace
 from perigate.segment.labels import LABEL_COUNT
 from perigate.segment.strip import HEIGHT, WIDTH
@@ -33,13 +33,8 @@ class Weights:
     def transition(self) -> Integers:
         """Eq. 6, scaled to run from 0 for equal labels to `smoothness` for labels that never meet."""
         cost = 1 / (self.alpha_0 + np.array(self.adjacency)) - 1 / (self.alpha_0 + 1)
-        scaled: Floats = (
-            UNIT_COST
-            * np.take(self.smoothness, np.minimum.outer(BREADTH, BREADTH))
-            * self.alpha_0
-            * (self.alpha_0 + 1)
-            * np.maximum(cost, 0)
-        )
+        smoothness = np.take(self.smoothness, np.minimum.outer(BREADTH, BREADTH))
+        scaled: Floats = UNIT_COST * smoothness * self.alpha_0 * (self.alpha_0 + 1) * np.maximum(cost, 0)
         return np.rint(scaled).astype(np.int16)
 
 
@@ -65,7 +60,8 @@ class Field:
         for link, (side, kind) in zip(self._links, NODES, strict=True):
             beyond = np.zeros((HEIGHT, WIDTH), np.int16)
             beyond[:, side * WIDTH // 2 : (side + 1) * WIDTH // 2] = round(link.outside)
-            beyond[slice(*link.box[:2]), slice(*link.box[2:])] = 0
+            top, bottom, left, right = link.box
+            beyond[top:bottom, left:right] = 0
             self._far[:, kind.labels] += beyond[:, None]
 
     def solve(self, unary: Integers, allowed: Mask) -> Solution:
@@ -75,8 +71,8 @@ class Field:
         pair_costs = components.pair_costs(candidates, self._alphas)
         beliefs = unary + self._far
         self._messages.fill(0)
-        for link, ellipses in zip(self._links, candidates, strict=True):
-            link.start(ellipses)
+        for link, proposed in zip(self._links, candidates, strict=True):
+            link.start(proposed)
         for downward in (True, False):
             evidence = own_costs + np.array([link.gather(beliefs) for link in self._links])
             nodes = propagation.solve_components(evidence, EDGES, pair_costs, COMPONENT_ROUNDS)
@@ -84,10 +80,8 @@ class Field:
                 link.scatter(node, beliefs)
             propagation.sweep_pixels(beliefs, self._messages, self._transition, downward, self._scratch)
         states = nodes.argmin(axis=1).tolist()
-        return Solution(
-            beliefs,
-            [None if state == components.ABSENT else candidates[node, state] for node, state in enumerate(states)],
-        )
+        ellipses = [None if state == ABSENT else candidates[node, state] for node, state in enumerate(states)]
+        return Solution(beliefs, ellipses)
 
 
 class _Link:
@@ -95,11 +89,16 @@ class _Link:
 
     def __init__(self, node: int, weights: Weights) -> None:
         self.box = BOXES[node]
-        self.outside, self._inside = UNIT_COST * weights.outside[node % KINDS], UNIT_COST * weights.inside[node % KINDS]
-        pixels = (self.box[1] - self.box[0]) * (self.box[3] - self.box[2])
-        self._costs, self._held = np.zeros((STATES, pixels), np.float32), np.zeros(pixels, np.int16)
-        self._edges = (MEMBERS[node], self.box, self._costs, self._held, np.zeros(pixels, np.float32))
-        self._sums, self._scratch = np.zeros(STATES, np.float32), np.zeros((2, pixels), np.float32)
+        self.outside = UNIT_COST * weights.outside[node % KINDS]
+        self._inside = UNIT_COST * weights.inside[node % KINDS]
+        top, bottom, left, right = self.box
+        pixels = (bottom - top) * (right - left)
+        self._costs = np.zeros((STATES, pixels), np.float32)
+        self._held = np.zeros(pixels, np.int16)
+        reluctance = np.zeros(pixels, np.float32)
+        self._edges = (MEMBERS[node], self.box, self._costs, self._held, reluctance)
+        self._sums = np.zeros(STATES, np.float32)
+        self._scratch = np.zeros((2, pixels), np.float32)
 
     def start(self, ellipses: Floats) -> None:
         self._held.fill(0)

@@ -43,14 +43,17 @@ def estimate_pose(strip: Strip, segmentation: Segmentation) -> Pose:
         (outer_x, outer_y), (inner_x, inner_y) = strip.landmarks[side, : Landmark.TOP].tolist()
         widths.append(max(abs(outer_x - inner_x), 1))
         rises.append(inner_y - outer_y)
-        cornea, iris = (side * KINDS + kind for kind in (CORNEA, IRIS))
-        area = centre_of_mass(segmentation.labels, MEMBERS[cornea], BOXES[cornea])[0]
+        cornea, iris = side * KINDS + CORNEA, side * KINDS + IRIS
+        area, _, _ = centre_of_mass(segmentation.labels, MEMBERS[cornea], BOXES[cornea])
         iris_area, x, y = centre_of_mass(segmentation.labels, MEMBERS[iris], BOXES[iris])
         gaze = None
         if iris_area and segmentation.parts[side].state is EyeState.OPEN:
-            across = (x - (outer_x + inner_x) / 2) / STRIP.unit - (2 * side - 1) * IRIS_REST_OUTWARD
-            gaze = (_eyeball_turn(across), _eyeball_turn(((outer_y + inner_y) / 2 - y) / STRIP.unit - IRIS_REST_HEIGHT))
-        eyes.append(EyePose(area / (math.pi / 4 * widths[side] ** 2), gaze))
+            outward = 1 if side is Side.LEFT else -1
+            across = (x - (outer_x + inner_x) / 2) / STRIP.unit - outward * IRIS_REST_OUTWARD
+            up = ((outer_y + inner_y) / 2 - y) / STRIP.unit - IRIS_REST_HEIGHT
+            gaze = (_eyeball_turn(across), _eyeball_turn(up))
+        area_if_round = math.pi / 4 * widths[side] ** 2
+        eyes.append(EyePose(area / area_if_round, gaze))
     yaw = math.atan((widths[Side.RIGHT] - widths[Side.LEFT]) / sum(widths) / CORNER_DEPTH)
     pitch = math.atan((CORNER_RISE - sum(rises) / sum(widths)) / CORNER_DEPTH)
     roll = math.atan2(*segmentation.eyes.axis.across[::-1])
@@ -58,4 +61,5 @@ def estimate_pose(strip: Strip, segmentation: Segmentation) -> Pose:
 
 
 def _eyeball_turn(shift: float) -> float:
-    return math.degrees(math.asin(min(max(shift / (MEASURED_SHARE * EYEBALL_RADIUS), -1), 1)))
+    sine = shift / (MEASURED_SHARE * EYEBALL_RADIUS)
+    return math.degrees(math.asin(min(max(sine, -1), 1)))

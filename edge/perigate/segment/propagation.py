@@ -8,6 +8,7 @@ import numpy as np
 
 from perigate.core.arrays import Floats, Integers, Pixels
 from perigate.core.kernel import inlined, kernel
+from perigate.segment.hough import VOTES
 from perigate.segment.labels import LABEL_COUNT
 
 FROM_ABOVE, FROM_BELOW, FROM_LEFT, FROM_RIGHT = range(4)
@@ -89,7 +90,8 @@ def best_labels(beliefs: Integers) -> Pixels:
 @kernel
 def solve_components(evidence: Floats, edges: Integers, pair_costs: Floats, rounds: int) -> Floats:
     """Beliefs as (node, state), given each node's own costs and (edge, first state, second state)."""
-    beliefs, states = evidence.astype(np.float64), evidence.shape[1]
+    beliefs = evidence.astype(np.float64)
+    states = evidence.shape[1]
     held = np.zeros((len(edges), 2, states))
     sent = np.empty(states)
     for _ in range(rounds):
@@ -116,16 +118,19 @@ def link_costs(ellipses: Floats, box: Integers, outside: float, inside: float, o
     inside it. Everything is outside the last state, and outside a candidate without votes.
     """
     top, bottom, left, width = box[0], box[1], box[2], box[3] - box[2]
-    one, ramp = np.float32(1), DISTANCE_CAP - LEEWAY
+    one = np.float32(1)
+    ramp = DISTANCE_CAP - LEEWAY
     per_outside, per_inside = np.float32(outside / ramp), np.float32(inside / ramp)
     for state in range(len(out)):
-        if state == len(ellipses) or ellipses[state, 5] == 0:
+        if state == len(ellipses) or ellipses[state, VOTES] == 0:
             out[state] = outside
             continue
-        x, y, major, minor, angle = ellipses[state, :5]
-        cos, sin, over_major, over_minor = np.cos(angle), np.sin(angle), one / major, one / minor
+        x, y, major, minor, angle = ellipses[state, :VOTES]
+        cos, sin = np.cos(angle), np.sin(angle)
+        over_major, over_minor = one / major, one / minor
         for row in range(top, bottom):
-            costs, first, dy = out[state, (row - top) * width :], np.float32(left) - x, np.float32(row) - y
+            costs = out[state, (row - top) * width :]
+            first, dy = np.float32(left) - x, np.float32(row) - y
             for i in range(width):
                 dx = first + np.float32(np.int32(i))
                 u, v = (dx * cos + dy * sin) * over_major, (dy * cos - dx * sin) * over_minor
@@ -155,7 +160,8 @@ def pixels_to_component(
     """Sum the box's messages per state into `out`. `held` is the component's last message to each pixel."""
     top, bottom, left, width = box[0], box[1], np.uint32(box[2]), np.uint32(box[3] - box[2])
     for row in range(top, bottom):
-        costs, start = beliefs[row], (row - top) * width
+        costs = beliefs[row]
+        start = (row - top) * width
         last, wanted = held[start:], reluctance[start:]
         for i in range(width):
             member, other = LARGEST, LARGEST
@@ -184,11 +190,13 @@ def component_to_pixels(
 ) -> None:
     """Send each pixel the extra cost of a member label, given the component's belief less that pixel's own say."""
     top, bottom, left, width = box[0], box[1], box[2], box[3] - box[2]
-    as_member, as_other, zero = scratch[0], scratch[1], np.float32(0)
+    zero = np.float32(0)
+    as_member, as_other = scratch[0], scratch[1]
     as_member[:], as_other[:] = 1e9, 1e9
     lowest = component.min()
     for state in range(len(component)):
-        belief, link = np.float32(component[state] - lowest), links[state]
+        belief = np.float32(component[state] - lowest)
+        link = links[state]
         for i in range(len(reluctance)):
             rest = belief - _to_component(reluctance[i], link[i])
             as_member[i] = min(as_member[i], rest + max(link[i], zero))

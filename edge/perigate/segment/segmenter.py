@@ -36,6 +36,9 @@ class Ellipse:
     half_minor: float
     angle: float
 
+    def scaled(self, factor: float) -> "Ellipse":
+        return Ellipse(factor * self.x, factor * self.y, factor * self.half_major, factor * self.half_minor, self.angle)
+
 
 @dataclass(frozen=True)
 class EyeParts:
@@ -46,6 +49,11 @@ class EyeParts:
     iris: Ellipse | None
     cornea: Ellipse | None
     brow: Ellipse | None
+
+    def scaled(self, factor: float) -> "EyeParts":
+        x, y = self.centre
+        iris, cornea, brow = (shape.scaled(factor) if shape else None for shape in (self.iris, self.cornea, self.brow))
+        return EyeParts(self.state, (factor * x, factor * y), iris, cornea, brow)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,40 +67,29 @@ class Segmentation:
 
     def scaled(self, factor: float) -> "Segmentation":
         """For the same frame, resized."""
-
-        def resized(shape: Ellipse | None) -> Ellipse | None:
-            return shape and Ellipse(
-                factor * shape.x, factor * shape.y, factor * shape.half_major, factor * shape.half_minor, shape.angle
-            )
-
-        parts = (
-            EyeParts(
-                eye.state,
-                (factor * eye.centre[0], factor * eye.centre[1]),
-                *map(resized, (eye.iris, eye.cornea, eye.brow)),
-            )
-            for eye in self.parts
-        )
-        return replace(self, eyes=replace(self.eyes, landmarks=self.eyes.landmarks * factor), parts=tuple(parts))
+        eyes = replace(self.eyes, landmarks=self.eyes.landmarks * factor)
+        return replace(self, eyes=eyes, parts=tuple(eye.scaled(factor) for eye in self.parts))
 
     def labels_in_frame(self, shape: tuple[int, ...]) -> Pixels:
         """Labels at the frame's own size. Beliefs are interpolated, not labels, which keeps outlines smooth."""
         labels = np.full(shape[:2], UNLABELLED, np.uint8)
         placement = self.eyes.axis.place(STRIP)
         corners = transform(placement, np.array([(-1, -1), (WIDTH, -1), (-1, HEIGHT), (WIDTH, HEIGHT)]))
-        (left, top), (right, bottom) = np.clip([corners.min(axis=0), corners.max(axis=0) + 1], 0, shape[1::-1]).astype(
-            int
-        )
+        size_of_frame = shape[1::-1]
+        left, top = np.clip(corners.min(axis=0), 0, size_of_frame).astype(int)
+        right, bottom = np.clip(corners.max(axis=0) + 1, 0, size_of_frame).astype(int)
         part = labels[top:bottom, left:right]
         if part.size:
             placement[:, 2] -= (left, top)
             costs = (self.beliefs - self.beliefs.min(axis=1, keepdims=True)).astype(np.float32)
-            size, lowest = part.shape[::-1], np.full(part.shape, np.inf, np.float32)
+            size = part.shape[::-1]
+            lowest = np.full(part.shape, np.inf, np.float32)
             for label in range(LABEL_COUNT):
                 cost = cv2.warpAffine(costs[:, label], placement, size, borderMode=cv2.BORDER_REPLICATE)
                 part[cost < lowest] = label
                 np.minimum(lowest, cost, out=lowest)
-            part[cv2.warpAffine(np.ones_like(self.labels), placement, size, flags=cv2.INTER_NEAREST) == 0] = UNLABELLED
+            within_strip = cv2.warpAffine(np.ones_like(self.labels), placement, size, flags=cv2.INTER_NEAREST)
+            part[within_strip == 0] = UNLABELLED
         return labels
 
 
@@ -103,13 +100,15 @@ class Segmenter:
         self.field = Field(Weights(**settings["weights"]))
 
     def segment(self, strip: Strip) -> Segmentation:
-        return interpret(strip.eyes, self.field.solve(self.classifiers.costs(strip), allowed_components(strip.eyes)))
+        unary = self.classifiers.costs(strip)
+        solution = self.field.solve(unary, allowed_components(strip.eyes))
+        return interpret(strip.eyes, solution)
 
 
 def _state(eyes: Eyes, side: Side) -> EyeState:
-    return (
-        EyeState.HIDDEN if eyes.visible[side] < 0.5 else EyeState.CLOSED if eyes.closed[side] > 0.5 else EyeState.OPEN
-    )
+    if eyes.visible[side] < 0.5:
+        return EyeState.HIDDEN
+    return EyeState.CLOSED if eyes.closed[side] > 0.5 else EyeState.OPEN
 
 
 def allowed_components(eyes: Eyes) -> Mask:
@@ -117,7 +116,8 @@ def allowed_components(eyes: Eyes) -> Mask:
 
 
 def interpret(eyes: Eyes, solution: Solution) -> Segmentation:
-    labels, placement = best_labels(solution.beliefs), eyes.axis.place(STRIP)
+    labels = best_labels(solution.beliefs)
+    placement = eyes.axis.place(STRIP)
     parts = []
     for side in Side:
         found = [_in_frame(ellipse, placement) for ellipse in solution.ellipses[side * KINDS : (side + 1) * KINDS]]
@@ -125,7 +125,8 @@ def interpret(eyes: Eyes, solution: Solution) -> Segmentation:
         centre = cornea_centre(solution.beliefs, eyes, side) if found[CORNEA] else None
         if centre is None:
             centre = corner_midpoints(eyes.landmarks)[side]
-            state = EyeState.UNCLEAR if state is EyeState.OPEN else state
+            if state is EyeState.OPEN:
+                state = EyeState.UNCLEAR
         parts.append(EyeParts(state, (float(centre[0]), float(centre[1])), found[IRIS], found[CORNEA], found[BROW]))
     return Segmentation(eyes, labels, solution.beliefs, tuple(parts))
 
@@ -156,11 +157,14 @@ def _cornea_mass(beliefs: Integers, box: Integers) -> tuple[float, float, float]
     for row in range(box[0], box[1]):
         costs = beliefs[row]
         for column in range(np.uint32(box[2]), np.uint32(box[3])):
-            own, other = min(costs[IRIS_LABEL, column], costs[SCLERA_LABEL, column]), LARGEST
+            own = min(costs[IRIS_LABEL, column], costs[SCLERA_LABEL, column])
+            other = LARGEST
             for label in range(LABEL_COUNT):
                 other = other if label in (IRIS_LABEL, SCLERA_LABEL) else min(other, costs[label, column])
             weight = min(max(UNIT_COST // 2 + other - own, 0), UNIT_COST)
-            area, x, y = area + weight, x + weight * column, y + weight * row
+            area += weight
+            x += weight * column
+            y += weight * row
     return area / UNIT_COST, x / max(area, 1), y / max(area, 1)
 
 
@@ -171,5 +175,7 @@ def centre_of_mass(labels: Pixels, members: int, box: Integers) -> tuple[int, fl
     for row in range(box[0], box[1]):
         for column in range(box[2], box[3]):
             inside = members >> labels[row, column] & 1
-            area, x, y = area + inside, x + inside * column, y + inside * row
+            area += inside
+            x += inside * column
+            y += inside * row
     return area, x / max(area, 1), y / max(area, 1)
