@@ -12,13 +12,15 @@ from sklearn.neural_network import MLPClassifier
 from perigate.core.arrays import Floats, Pixels
 from perigate.segment.features import Features
 from perigate.segment.labels import LABEL_COUNT, Label
-from perigate.segment.strip import HEIGHT, WIDTH, Strip
+from perigate.segment.strip import HEIGHT, STRIP, WIDTH, Strip
 from perigate_training.segmenter.recipes import Recipe
 from perigate_training.segmenter.scoring import mean_iou
 
 log = logging.getLogger(__name__)
 BATCH = 1024
 RATE = 5e-3
+# scikit-learn's Adam cannot lower its rate. The mean of the weights over the end of training settles them as well.
+AVERAGED_SHARE = 0.25
 PRIOR_STEPS = (0, -0.2, 0.2, 0.4)
 # These two bound the memory that copies of the sample take.
 CHUNK, SLICES_PER_EPOCH = 100_000, 12
@@ -26,7 +28,10 @@ CHUNK, SLICES_PER_EPOCH = 100_000, 12
 LABEL_ODDS = np.zeros(256)
 LABEL_ODDS[:LABEL_COUNT] = (1, 2, 2, 3, 1.5, 2, 4, 2)
 _ROWS, _COLUMNS = np.mgrid[:HEIGHT, :WIDTH]
-PLACE_ODDS = (1 + 3 * np.exp(-(((np.abs(_COLUMNS - 99.5) - 44) / 24) ** 4) - ((_ROWS - 48) / 12) ** 4)).ravel()
+# From the nearer eye, in half-widths and half-heights of a box around it.
+_ACROSS = (np.abs(_COLUMNS - STRIP.origin[0]) - STRIP.unit / 2) / 24
+_DOWN = (_ROWS - 48) / 12
+PLACE_ODDS = (1 + 3 * np.exp(-(_ACROSS**4) - _DOWN**4)).ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +46,8 @@ class Sample:
 def sample_pixels(
     strips: Iterable[tuple[Strip, Pixels]], recipe: Recipe, each: int, rng: np.random.Generator
 ) -> Sample:
-    features, parts = Features(recipe.features), []
+    features = Features(recipe.features)
+    parts = []
     for strip, truth in strips:
         odds = LABEL_ODDS[truth.ravel()] * PLACE_ODDS
         likelihood = np.minimum(odds * each / max(odds.sum(), 1), 1)
@@ -84,22 +90,26 @@ def _train_one(vectors: Floats, wanted: Floats, recipe: Recipe, units: int, seed
     )
     slices = SLICES_PER_EPOCH * recipe.epochs
     size = max(len(vectors) // SLICES_PER_EPOCH, BATCH)
-    groups = (
-        [np.flatnonzero(wanted), np.flatnonzero(~wanted)]
-        if recipe.balanced and wanted.any()
-        else [np.arange(len(vectors))]
-    )
+    groups = [np.arange(len(vectors))]
+    if recipe.balanced and wanted.any():
+        groups = [np.flatnonzero(wanted), np.flatnonzero(~wanted)]
+    late_weights = []
     for number in range(slices):
-        chosen = rng.permutation(np.concatenate([rng.choice(group, size // len(groups) + 1) for group in groups]))
+        drawn = [rng.choice(group, size // len(groups) + 1) for group in groups]
+        chosen = rng.permutation(np.concatenate(drawn))
         network.partial_fit(vectors[chosen], wanted[chosen], classes=[False, True])
-        # scikit-learn's Adam has no schedule of its own, and a falling rate is worth more than further epochs.
-        network._optimizer.learning_rate_init = RATE * (1 - (number + 1) / slices)
+        if number >= (1 - AVERAGED_SHARE) * slices:
+            late_weights.append([weights.copy() for weights in network.coefs_ + network.intercepts_])
+    hidden, output, hidden_bias, output_bias = (np.mean(each, axis=0) for each in zip(*late_weights, strict=True))
+    network.coefs_ = [hidden, output]
+    network.intercepts_ = [hidden_bias, output_bias]
     return network
 
 
 def responses(networks: list[MLPClassifier], vectors: Pixels) -> Floats:
     """(pixel, label): each network's output before its logistic function."""
-    inputs, columns = vectors.astype(np.float32), []
+    inputs = vectors.astype(np.float32)
+    columns = []
     for network in networks:
         hidden = inputs @ network.coefs_[0] + network.intercepts_[0]
         hidden = np.tanh(hidden) if network.activation == "tanh" else np.maximum(hidden, 0)
@@ -111,14 +121,15 @@ def calibrate(outputs: Floats, sample: Sample, recipe: Recipe) -> tuple[Floats, 
     """Eq. 4's likelihoods are exp(slope * response + offset). Returns the slopes and offsets that fit best."""
     totals = np.bincount(sample.labels, sample.weights, LABEL_COUNT)
     weights = sample.weights / (totals[sample.labels] if recipe.balanced else 1)
-    weights, truth = weights / weights.sum(), np.eye(LABEL_COUNT)[sample.labels]
+    weights = weights / weights.sum()
+    truth = np.eye(LABEL_COUNT)[sample.labels]
 
     def loss(values: Floats) -> tuple[float, Floats]:
         logs = log_softmax(outputs * values[:LABEL_COUNT] + values[LABEL_COUNT:], axis=1)
         errors = (np.exp(logs) - truth) * weights[:, None]
-        return -weights @ (logs * truth).sum(axis=1), np.concatenate(
-            [(errors * outputs).sum(axis=0), errors.sum(axis=0)]
-        )
+        cross_entropy = -weights @ (logs * truth).sum(axis=1)
+        gradient = np.concatenate([(errors * outputs).sum(axis=0), errors.sum(axis=0)])
+        return cross_entropy, gradient
 
     start = np.repeat([0.6, 0.0], LABEL_COUNT)
     bounds = [(0.2, 2)] * LABEL_COUNT + [(-4, 4)] * LABEL_COUNT
@@ -131,9 +142,8 @@ def _best_priors(responses: Floats, offsets: Floats, sample: Sample) -> Floats:
 
     def score(trial: Floats) -> float:
         found = (responses + trial).argmax(axis=1)
-        return mean_iou(
-            np.bincount(sample.labels * LABEL_COUNT + found, sample.weights, LABEL_COUNT**2).reshape(LABEL_COUNT, -1)
-        )
+        counts = np.bincount(sample.labels * LABEL_COUNT + found, sample.weights, LABEL_COUNT**2)
+        return mean_iou(counts.reshape(LABEL_COUNT, -1))
 
     for nudge in [*np.eye(LABEL_COUNT)[1:]] * 2:
         offsets = max((offsets + step * nudge for step in PRIOR_STEPS), key=score)

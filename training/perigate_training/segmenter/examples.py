@@ -67,9 +67,8 @@ def strips(
         for copy in range(copies):
             varied = _vary(example, donors, rng) if copy % 3 else example
             truth = Eyes(varied.landmarks).axis
-            guess = random_axis(
-                truth.middle + rng.normal(0, 2, 2), truth.length, float(np.arctan2(*truth.across[::-1]))
-            )
+            roll = float(np.arctan2(truth.across[1], truth.across[0]))
+            guess = random_axis(truth.middle + rng.normal(0, 2, 2), truth.length, roll)
             eyes = locator.settle(varied.image, guess)
             if eyes and eyes.axis.offset_from(truth) < 0.2:
                 yield cut_strip(varied.image, eyes), _cut_labels(varied.labels, eyes.axis.place(STRIP), STRIP.size)

@@ -32,7 +32,9 @@ def adjacency(label_images: Iterable[Pixels]) -> tuple[tuple[float, ...], ...]:
     )
     joint = counts + np.transpose(counts)
     joint = joint + np.eye(len(joint))
-    return tuple(map(tuple, np.round(joint / np.sqrt(np.outer(np.diag(joint), np.diag(joint))), 5).tolist()))
+    beside_itself = np.diag(joint)
+    relative = joint / np.sqrt(np.outer(beside_itself, beside_itself))
+    return tuple(tuple(row) for row in relative.round(5).tolist())
 
 
 def fit_weights(start: Weights, classifiers: PixelClassifiers, strips: list[tuple[Strip, Pixels]]) -> Weights:
@@ -76,7 +78,10 @@ def _present(truth: Pixels) -> list[bool]:
 def _coordinates(weights: Weights) -> Iterator[tuple[str, int | None]]:
     for name in SEARCHED:
         value = getattr(weights, name)
-        yield from ((name, index) for index in (range(len(value)) if isinstance(value, tuple) else [None]))
+        if isinstance(value, tuple):
+            yield from ((name, index) for index in range(len(value)))
+        else:
+            yield name, None
 
 
 def _scaled(weights: Weights, name: str, index: int | None, factor: float) -> Weights:

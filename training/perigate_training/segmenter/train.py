@@ -30,7 +30,8 @@ def split_by_person(examples: list[Example], share: float, seed: int) -> tuple[l
     people = sorted({example.person for example in examples})
     if len(people) < 2:
         raise SetupError("training needs labelled pictures of more people, so that some can be held out")
-    held = set(np.random.default_rng(seed).permutation(people)[: max(1, round(share * len(people)))].tolist())
+    shuffled = np.random.default_rng(seed).permutation(people).tolist()
+    held = set(shuffled[: max(1, round(share * len(people)))])
     return [e for e in examples if e.person not in held], [e for e in examples if e.person in held]
 
 
@@ -38,7 +39,8 @@ def train_segmenter(examples: list[Example], locator: Locator, recipe: Recipe, s
     """The bundle's two segmenter parts. Calibration and the field are fitted on people that the networks never saw."""
     rng = np.random.default_rng(seed)
     learning, held_out = split_by_person(examples, HELD_OUT_SHARE, seed)
-    fitting = list(strips(held_out, locator, int(np.clip(FITTING_STRIPS // len(held_out), 3, MOST_COPIES)), rng))
+    copies = int(np.clip(FITTING_STRIPS // len(held_out), FEWEST_COPIES, MOST_COPIES))
+    fitting = list(strips(held_out, locator, copies, rng))
     graph = _train_graph(learning, fitting, locator, recipe, rng)
     start = Weights(field.adjacency(truth for _, truth in strips(learning, locator, 1, rng)))
     weights = field.fit_weights(start, PixelClassifiers(Network(graph), recipe.features), fitting)
