@@ -2,13 +2,18 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from perigate.bundle import Bundle
 from perigate.cli.options import MATCHING, PATH, Report, as_json, configured, in_words
 from perigate.config import Config
+from perigate.core.addresses import public_name
+from perigate.core.errors import SetupError
+
+if TYPE_CHECKING:
+    from perigate.offline.segmenting import Segmented
 
 
 @click.command()
@@ -22,17 +27,22 @@ def segment(config: Config, images: tuple[str, ...], out: Path, as_json: bool) -
 
     report = Report(as_json)
     for result in segmenting.segment_pictures(images, out, config):
-        fields: dict[str, Any] = {"file": result.file, "eyes": None, "error": result.error}
-        if result.parts and result.pose:
-            eyes = dict(zip(("right", "left"), result.parts, strict=True))
-            poses = dict(zip(eyes, result.pose.eyes, strict=True))
-            fields["eyes"] = {side: [round(value, 2) for value in eye.centre] for side, eye in eyes.items()}
-            fields |= {"labels": result.labels, "overlay": result.overlay}
-            fields |= {"yaw": result.pose.yaw, "pitch": result.pose.pitch, "roll": result.pose.roll}
-            fields["parts"] = {side: asdict(eye) | asdict(poses[side]) for side, eye in eyes.items()}
-        report.result(fields, None if result.error else f"{result.file}: {result.labels}")
+        report.result(_segmented_fields(result), None if result.error else f"{result.file}: {result.labels}")
         report.problem(result.error)
     report.finish()
+
+
+def _segmented_fields(result: "Segmented") -> dict[str, Any]:
+    fields: dict[str, Any] = {"file": result.file, "eyes": None, "error": result.error}
+    if not (result.parts and result.pose):
+        return fields
+    centres, parts = {}, {}
+    for side, eye, eye_pose in zip(("right", "left"), result.parts, result.pose.eyes, strict=True):
+        centres[side] = [round(value, 2) for value in eye.centre]
+        parts[side] = asdict(eye) | asdict(eye_pose)
+    files = {"labels": result.labels, "overlay": result.overlay}
+    angles = {"yaw": result.pose.yaw, "pitch": result.pose.pitch, "roll": result.pose.roll}
+    return fields | {"eyes": centres} | files | angles | {"parts": parts}
 
 
 @click.command()
@@ -43,10 +53,14 @@ def scores(config: Config, images: tuple[str, ...], out: Path) -> None:
     """Score each picture against each; higher is more alike."""
     import numpy as np
 
+    from perigate.capture.pictures import is_picture
     from perigate.offline import scoring
 
+    if out.is_file() and is_picture(out):  # as with `--out *.jpg`
+        raise SetupError(f"{out} is a picture, and would be overwritten; name a .npy file")
     out.parent.mkdir(parents=True, exist_ok=True)
-    report, result = Report(), scoring.scores(images, config)
+    report = Report()
+    result = scoring.scores(images, config)
     with out.open("wb") as file:
         np.save(file, result.matrix)
     report.problem(*result.errors)
@@ -90,7 +104,7 @@ def collect(config: Config, out: Path, count: int, each: int) -> None:
         for path in islice(collecting.collect(Bundle.load(config.bundle_folder), source, out, each), count):
             click.echo(path)
             saved += 1
-    report.problem(None if saved else f"{config.source}: no usable picture of eyes")
+    report.problem(None if saved else f"{public_name(config.source)}: no usable picture of eyes")
     report.finish()
 
 

@@ -1,12 +1,16 @@
 """The classes, their colours, and label PNGs."""
 
+import zlib
 from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
+from perigate.capture.pictures import open_picture
 from perigate.core.arrays import Pixels
+from perigate.core.errors import InputError
 
 
 class Label(IntEnum):
@@ -23,6 +27,7 @@ class Label(IntEnum):
 LABEL_COUNT = len(Label)
 UNLABELLED = 255
 LABELS_SUFFIX, OVERLAY_SUFFIX = ".labels.png", ".overlay.png"
+CHECKSUM_KEY = "perigate labels"
 
 PALETTE = np.full((256, 3), 255, np.uint8)  # R, G, B
 PALETTE[:LABEL_COUNT] = [
@@ -42,6 +47,29 @@ def is_our_output(path: Path) -> bool:
 
 
 def write_labels(labels: Pixels, path: Path) -> None:
+    """The file carries a checksum of its labels, which shows later whether anyone has corrected them."""
     picture = Image.fromarray(labels)
     picture.putpalette(PALETTE.tobytes())
-    picture.save(path, compress_level=1)
+    notes = PngInfo()
+    notes.add_text(CHECKSUM_KEY, _checksum(picture))
+    partial = path.with_name(f".{path.name}")  # half a file would pass for a corrected one
+    picture.save(partial, "PNG", compress_level=1, pnginfo=notes)
+    partial.replace(path)
+
+
+def may_overwrite(path: Path, labels: Pixels) -> bool:
+    """Whether nobody's work is lost by writing `labels` there."""
+    if not path.exists() or path.stat().st_size == 0:
+        return True
+    try:
+        with open_picture(path) as picture:
+            if picture.mode != "P" or picture.getpalette() != PALETTE.ravel().tolist():
+                return False
+            untouched = picture.info.get(CHECKSUM_KEY) == _checksum(picture)
+            return untouched or np.array_equal(np.asarray(picture), labels)
+    except (InputError, OSError, SyntaxError, ValueError):
+        return False
+
+
+def _checksum(picture: Image.Image) -> str:
+    return str(zlib.crc32(picture.tobytes()))
