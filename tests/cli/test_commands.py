@@ -2,6 +2,7 @@ import re
 import shutil
 from pathlib import Path
 
+import click
 import numpy as np
 import pytest
 from PIL import Image
@@ -113,15 +114,27 @@ def test_bench_times_each_stage():
     assert {"track", "Hough transform and MRF", "tracked frame"} <= set(stages)
 
 
-def test_the_manual_names_every_command_and_no_option_that_does_not_exist():
+def faults_in(manual):
+    """The commands and options that a text shows, and that do not exist."""
+    blocks = re.findall(r"^```\w*\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    lines = [line for block in blocks for line in re.findall(r"^(?:sudo |\S*/bin/)?perigate ([^\n#|]*)", block, re.M)]
+    for line in lines + re.findall(r"`(?:sudo )?perigate ([^`|]*)", manual):
+        command, words = commands, line.split()
+        while isinstance(command, click.Group) and words and re.fullmatch(r"[a-z][\w-]*", words[0]):
+            command = command.get_command(None, words.pop(0))
+        if command is None:
+            yield line.strip()
+            continue
+        known = {"--help", *(option for parameter in command.params for option in parameter.opts)}
+        yield from (option for option in re.findall(r"--[a-z-]+", line) if option not in known)
+
+
+def test_the_manual_names_every_command_and_nothing_that_does_not_exist():
     manual = "\n".join(path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
     assert [name for name in commands.list_commands(None) if f"perigate {name}" not in manual] == []
-    for name, rest in re.findall(r"(?:^|`)perigate ([a-z]+)([^`\n#|]*)", manual, re.MULTILINE):
-        if command := commands.get_command(None, name):
-            known = {
-                option
-                for each in [command, *getattr(command, "commands", {}).values()]
-                for parameter in each.params
-                for option in parameter.opts
-            }
-            assert set(re.findall(r"--[a-z-]+", rest)) <= known, (name, rest)
+    assert list(faults_in(manual)) == []
+
+
+def test_a_command_that_does_not_exist_would_be_noticed_in_the_manual():
+    manual = "perigate is fine.\n```sh\nperigate purge\n```\n`perigate keys drop x`, `perigate keys list --out x`"
+    assert list(faults_in(manual)) == ["purge", "keys drop x", "--out"]
