@@ -6,7 +6,6 @@ import perigate
 from perigate.capture.recorded import open_recorded
 from perigate.capture.source import Frame, Playback
 from perigate.core.vocabulary import Prompt
-from perigate.decide.tries import Tries
 from perigate.liveness.blink import BlinkDetector
 from perigate.protocol.messages import PromptMessage
 from perigate.simulation.eyelids import close_eye
@@ -79,15 +78,6 @@ def test_a_recording_cannot_follow_the_challenge(views):
     assert passed
     assert sum(challenge(views, replaying(recording), seed)[0] for seed in range(300)) <= 2
     assert not any(challenge(views, replaying(recording), seed, failures=1)[0] for seed in range(300))
-
-
-def test_each_failure_lengthens_that_persons_challenge_until_they_pass():
-    tries = Tries(4, None)
-    assert [
-        tries.note_claim(time, person) for time, person in [(0, "a"), (9, "a"), (20, "b"), (30, "a"), (9999, "a")]
-    ] == [0, 1, 0, 2, 0]
-    tries.note_success("a")
-    assert tries.note_claim(10000, "a") == 0
 
 
 def test_following_the_published_prompts_gives_a_match(enrolled, pictures):

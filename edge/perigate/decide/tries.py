@@ -44,6 +44,11 @@ class Tries:
         while self._refusals and time - self._refusals[0].time >= MINUTE:
             self._refusals.popleft()
 
+    def forget_refusals_of(self, vector: Floats) -> None:
+        self._refusals = deque(refusal for refusal in self._refusals if not self._is_of(vector, refusal))
+
     def exhausted(self, vector: Floats) -> bool:
-        own = [each for each in self._refusals if self._verifier.same_person(vector, each.vector, SOON_AFTER)]
-        return len(own) >= self._per_minute
+        return sum(self._is_of(vector, refusal) for refusal in self._refusals) >= self._per_minute
+
+    def _is_of(self, vector: Floats, refusal: Refusal) -> bool:
+        return self._verifier.same_person(vector, refusal.vector, SOON_AFTER)

@@ -73,7 +73,6 @@ class Visit:
         """It is unclear who is at the door. A visit may wait for that to pass, but only before its first probe."""
         self._sample.faults[Reason.SEVERAL_PEOPLE] += 1
         self.prompt = Prompt.WAIT
-        self.liveness.interrupt()
         return self.refuse(Reason.SEVERAL_PEOPLE) if self.probes or self._is_over(time) else None
 
     def end(self) -> Decision:

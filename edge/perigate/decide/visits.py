@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from perigate.config import Visits
+from perigate.core.arrays import Floats
 from perigate.core.vocabulary import REMEDIES, Outcome, Prompt, Reason
 from perigate.decide.continuity import Continuity, Sameness
 from perigate.decide.decision import Decision
@@ -107,6 +108,10 @@ class VisitManager:
         visitor, self._visitor = self._visitor, None
         if visitor and visitor.visit:
             self._close(visitor, visitor.visit.end())
+
+    def welcome(self, vector: Floats) -> None:
+        """A newcomer has just been enrolled. They may have used up their tries while they waited at the camera."""
+        self._tries.forget_refusals_of(vector)
 
     def _visitor_for(self, sighting: Sighting) -> Visitor:
         visitor = self._visitor
