@@ -2,6 +2,7 @@ import json
 import signal
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import Path
 from unittest.mock import Mock
@@ -11,14 +12,36 @@ import pytest
 
 import perigate
 from perigate.audit.log import AuditLog
+from perigate.capture.source import Frame, Playback
 from perigate.core.errors import InputError, StorageError
 from perigate.protocol.client import Control
 from perigate.protocol.messages import StatusMessage
 from perigate.protocol.requests import AskEnrolment, ListPeople, Remove, Rename, StartEnrolment
 from perigate.protocol.subscriber import Decided, RoiFrame, Subscriber
-from support import BLINK, COMMAND, cli, decide, eventually, json_lines, outcomes, serving, started, wait_for
+from perigate.service import enrolling
+from support import (
+    BLINK,
+    COMMAND,
+    cli,
+    decide,
+    eventually,
+    filmed,
+    json_lines,
+    outcomes,
+    serving,
+    started,
+    together,
+    wait_for,
+)
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """On a busy machine, an operator who is there may be silent for seconds."""
+    monkeypatch.setattr(enrolling, "SILENCE_SECONDS", 60)
+    monkeypatch.setattr(enrolling, "SILENCE_WITHOUT_TICKET", 60)
 
 
 def test_a_subscriber_in_another_process_gets_the_rois_and_decisions_of_a_clip(
@@ -88,6 +111,7 @@ def test_the_examples_and_listen(enrolled, clip, member, words, expected):
         assert client.stdout.readline().strip() == expected
 
 
+@pytest.mark.usefixtures("patient")
 def test_live_enrolment_renaming_and_removal_take_effect_at_once(config, clip, member):
     visit = list(clip.add(member, 20).pause(20))
     with serving(config.changed({"visits.liveness": "off"})) as stage, Subscriber() as subscriber, Control() as control:
@@ -103,6 +127,7 @@ def test_live_enrolment_renaming_and_removal_take_effect_at_once(config, clip, m
             control.send(Remove("17"))
 
 
+@pytest.mark.usefixtures("patient")
 def test_live_enrolment_stops_when_someone_else_steps_in(config, clip, member, stranger):
     with serving(config) as stage, Control() as control:
         stage.show(clip.add(member, 25).add(stranger, 25))
@@ -110,6 +135,55 @@ def test_live_enrolment_stops_when_someone_else_steps_in(config, clip, member, s
         eventually(lambda: control.send(AskEnrolment()).enrolment.finished)
         assert "someone else" in control.send(AskEnrolment()).enrolment.error
         assert control.send(ListPeople()).people == []
+
+
+@pytest.mark.usefixtures("patient")
+def test_live_enrolment_takes_the_newcomer_and_not_a_bystander(config, pipeline, photos, member, stranger):
+    behind, newcomer = (stranger, 200, 48), (member, 700, 120)
+    alone, both = (together(pipeline.locator, *people, size=(1280, 480)) for people in ([behind], [behind, newcomer]))
+
+    def frames():
+        yield from filmed((both, 1))
+        starting = pool.submit(control.send, StartEnrolment("17"))
+        while not starting.done():
+            yield None
+        yield from filmed((alone, 14), (both, 16), rate=2.5)
+        asked = pool.submit(control.send, AskEnrolment())
+        while not asked.done():
+            yield None
+
+        yield Frame(both, 12)
+
+    decisions, strict = [], config.changed({"visits.liveness": "off", "visits.tries_per_minute": 1})
+    with perigate.Service(strict, decisions.append) as service, Control() as control, ThreadPoolExecutor(1) as pool:
+        service.run(Playback(frames()))
+    assert outcomes(decisions) == [("no_match", None), ("match", "17")]
+    answers = perigate.identify([photos / "member.png", photos / "stranger.png"], config)
+    assert [answer.decision.person for answer in answers] == ["17", None]
+
+
+@pytest.mark.usefixtures("patient")
+def test_a_killed_terminal_ends_its_enrolment(config, monkeypatch):
+    with serving(config), Control() as control:
+        with started(*COMMAND, "enroll", "17", "--live") as terminal:
+            assert "no eyes found" in terminal.stderr.readline()
+        monkeypatch.setattr(enrolling, "SILENCE_SECONDS", 0.2)
+        assert "operator" in eventually(lambda: control.send(AskEnrolment()).enrolment.error)
+
+
+def test_the_gallery_is_made_on_entering_the_service_and_not_by_its_constructor(config):
+    service = perigate.Service(config)
+    assert not config.gallery_file.exists()
+    with service, perigate.Gallery(config.gallery_file) as gallery:
+        assert gallery.people() == []
+
+
+def test_a_bad_set_up_fails_on_entering_and_frees_the_endpoint(config):
+    config.gallery_file.write_bytes(b"junk" * 999)
+    with pytest.raises(perigate.PerigateError, match="gallery"), perigate.Service(config):
+        pytest.fail("the camera would be opened here")
+    config.gallery_file.unlink()
+    assert decide(config, Playback([])) == []
 
 
 def test_systemd_hears_from_the_loop_and_sigterm_ends_the_open_visit(enrolled, clip, member, tmp_path, monkeypatch):

@@ -8,6 +8,8 @@ from perigate.core.vocabulary import Prompt
 from perigate.protocol.messages import DecisionMessage
 
 LARGEST_REQUEST = 4096
+# A random text that a client makes up, to tell its own enrolment from another's.
+Ticket: TypeAlias = Annotated[str, Meta(min_length=1, max_length=64)]
 
 
 class Request(Struct, frozen=True, forbid_unknown_fields=True, tag_field="op"):
@@ -40,22 +42,32 @@ class Remove(Request, frozen=True, tag="remove"):
 
 
 class StartEnrolment(Request, frozen=True, tag="enroll"):
+    """With `confirm`, the looks are shown, and stored only on a ConfirmEnrolment."""
+
     person: str
     name: str | None = None
     twin: bool = False
     changed: bool = False
+    ticket: Ticket | None = None
+    confirm: bool = False
 
 
 class AskEnrolment(Request, frozen=True, tag="enrolment"):
-    pass
+    """Also tells the service that the operator is still there."""
+
+    ticket: Ticket | None = None
+
+
+class ConfirmEnrolment(Request, frozen=True, tag="confirm"):
+    ticket: Ticket | None = None
 
 
 class CancelEnrolment(Request, frozen=True, tag="cancel"):
-    pass
+    ticket: Ticket | None = None
 
 
 Question: TypeAlias = AskClock | AskReplay
-Command: TypeAlias = ListPeople | Rename | Remove | StartEnrolment | AskEnrolment | CancelEnrolment
+Command: TypeAlias = ListPeople | Rename | Remove | StartEnrolment | AskEnrolment | ConfirmEnrolment | CancelEnrolment
 
 
 class Member(Struct, frozen=True):
@@ -65,7 +77,10 @@ class Member(Struct, frozen=True):
 
 
 class Progress(Struct, frozen=True):
-    """Of a live enrolment. When it is `finished`, `error` says why it failed, if it did."""
+    """Of a live enrolment. When it is `finished`, `error` says why it failed, if it did.
+
+    `problem` says why no look can be taken just now. `pictures` are JPEGs of whoever awaits confirmation.
+    """
 
     person: str
     looks: int
@@ -73,6 +88,8 @@ class Progress(Struct, frozen=True):
     prompt: Prompt
     finished: bool = False
     error: str | None = None
+    problem: str | None = None
+    pictures: tuple[bytes, ...] = ()
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):

@@ -1,14 +1,21 @@
 // Whatever comes from the service reaches the page as text nodes, never as markup.
 const MOST_ROWS = 100;
+// The service ends an enrolment that is not asked after for 2 s.
+const POLL_MILLISECONDS = 250;
 const byId = (id) => document.getElementById(id);
 const words = (name) => (name ?? "").replaceAll("_", " ");
 const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 let people = [];
 let enrolled = null;
+let ticket = null; // of the enrolment that this page is running
 
 async function call(path, body) {
   const headers = { Authorization: `Bearer ${location.hash.slice(1)}` };
-  const response = await fetch(`api/${path}`, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers });
+  // keepalive lets a last request outlive the page.
+  const options = body ? { method: "POST", headers, body: JSON.stringify(body), keepalive: body.op === "cancel" } : { headers };
+  const response = await fetch(`api/${path}`, options).catch(() => {
+    throw new Error("The connection to perigate view is lost.");
+  });
   if (response.status === 401) throw new Error("Open the whole address that perigate view printed, with its token.");
   const reply = await response.json();
   if (reply.error) throw new Error(reply.error);
@@ -37,7 +44,7 @@ async function command(request) {
 }
 
 async function loadPeople() {
-  people = (await command({ op: "people" }))?.people ?? [];
+  people = (await command({ op: "people" }))?.people ?? people;
   showPeople();
 }
 
@@ -61,17 +68,52 @@ async function remove(person) {
 async function enrol(event) {
   event.preventDefault();
   const fields = new FormData(event.target);
-  let progress = (await command({ op: "enroll", person: fields.get("person"), name: fields.get("name") || null }))?.enrolment;
-  while (progress && !progress.finished) {
-    [byId("start").disabled, byId("cancel").hidden] = [true, false];
-    say("notice", `Look ${progress.looks} of ${progress.wanted}`);
-    await pause(250);
-    progress = (await command({ op: "enrolment" }))?.enrolment;
-  }
-  [byId("start").disabled, byId("cancel").hidden] = [false, true];
-  if (progress) say("notice", progress.error ?? `Enrolled ${progress.person}.`, Boolean(progress.error));
-  if (progress && !progress.error) event.target.reset();
+  const [person, name] = [fields.get("person"), fields.get("name") || null];
+  ticket = crypto.randomUUID();
+  byId("start").disabled = true;
+  say("question", `Is this ${name ? `${name} (${person})` : person}?`);
+  const started = await command({ op: "enroll", person, name, ticket, confirm: true });
+  const progress = started && (await watchEnrolment(started.enrolment));
+  ticket = null;
+  showEnrolment(null);
+  byId("start").disabled = false;
+  if (!progress) return;
+  say("notice", progress.error ?? `Enrolled ${progress.person}.`, Boolean(progress.error));
+  if (progress.error) return;
+  event.target.reset();
   await loadPeople();
+}
+
+// Gives the last progress. If that cannot be had, the page stops asking, which ends the enrolment.
+async function watchEnrolment(progress) {
+  try {
+    while (progress && !progress.finished) {
+      showEnrolment(progress);
+      await pause(POLL_MILLISECONDS);
+      progress = (await call("control", { op: "enrolment", ticket })).enrolment;
+    }
+    return progress ?? { error: "The service restarted, or began another enrolment. Start again." };
+  } catch (error) {
+    return { error: `The enrolment has ended, and stored nobody whom you had not confirmed. ${error.message}` };
+  }
+}
+
+function showEnrolment(progress) {
+  const pictures = progress?.pictures ?? [];
+  const asking = pictures.length > 0;
+  byId("cancel").hidden = !progress || asking;
+  byId("captured").hidden = !asking;
+  if (byId("looks").childElementCount !== pictures.length) byId("looks").replaceChildren(...pictures.map(capturedLook));
+  if (asking) say("notice", "Nothing is stored yet.");
+  else if (progress) say("notice", `Look ${progress.looks} of ${progress.wanted}${progress.problem ? `: ${progress.problem}` : ""}`);
+}
+
+function capturedLook(jpeg) {
+  return Object.assign(new Image(), { src: `data:image/jpeg;base64,${jpeg}`, alt: "The person who was captured" });
+}
+
+function cancelEnrolment() {
+  if (ticket) command({ op: "cancel", ticket });
 }
 
 function show({ status, prompt, decisions, pictures }) {
@@ -95,7 +137,10 @@ function show({ status, prompt, decisions, pictures }) {
 }
 
 byId("enrol").onsubmit = enrol;
-byId("cancel").onclick = () => command({ op: "cancel" });
+byId("store").onclick = () => command({ op: "confirm", ticket });
+byId("cancel").onclick = cancelEnrolment;
+byId("discard").onclick = cancelEnrolment;
+addEventListener("pagehide", cancelEnrolment);
 byId("filter").oninput = showPeople;
 for (;;) {
   try {
