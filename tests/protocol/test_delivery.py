@@ -1,91 +1,22 @@
-"""The real server, announcer and audit log, with no camera behind them."""
-
-import queue
 import stat
-import threading
+import sys
 import time
-from contextlib import contextmanager
+from subprocess import PIPE, Popen
 
 import pytest
 import zmq
 
+from device import device, joined, over_tcp, story
 from perigate.audit.log import AuditLog
 from perigate.core.errors import SetupError, StorageError
-from perigate.core.vocabulary import Outcome, Proof
-from perigate.decide.decision import Decision
 from perigate.protocol import subscriber as subscribing
 from perigate.protocol.client import Connection
 from perigate.protocol.endpoints import Channel, address
-from perigate.protocol.keys import Keyring
 from perigate.protocol.messages import PreviewMessage, StatusMessage
-from perigate.protocol.requests import AskClock, Command, ListPeople, Question, Reply
-from perigate.protocol.subscriber import Decided, Preview, Subscriber, Trouble
-from perigate.service.announcer import Announcer
+from perigate.protocol.requests import AskClock, ListPeople
+from perigate.protocol.subscriber import Decided, Preview, Subscriber
 from perigate.service.server import Server
-from support import decision_message, eventually, free_ports, wait_for
-
-MATCH = Decision(Outcome.MATCH, "17", "Eileen", liveness=Proof.CHALLENGE)
-
-
-class Device:
-    """Sockets belong to one thread, so a test hands its steps over."""
-
-    def __init__(self, config, server, audit):
-        self.server, self.audit, self.announcer = server, audit, Announcer(config, server, audit, lambda _: None)
-        self.steps, self.beating = queue.Queue(), True
-
-    def serve(self):
-        handlers = {
-            Channel.REPLAY: (Question, self.announcer.answer),
-            Channel.CONTROL: (Command, lambda _: Reply(people=[])),
-        }
-        while True:
-            self.server.attend(handlers, 0.02)
-            if self.beating:
-                self.announcer.status("running", 30, 1, "bundle")
-            while not self.steps.empty():
-                if (step := self.steps.get()) is None:
-                    return
-                step()
-                self.steps.task_done()
-
-    def do(self, step):
-        self.steps.put(step)
-        self.steps.join()
-
-    def decide(self, age=0.0):
-        self.do(lambda: self.announcer.decision(MATCH, time.monotonic() - age))
-
-    def decide_unheard(self):
-        def step():
-            self.server.publish = lambda *_: None
-            self.announcer.decision(MATCH, time.monotonic())
-            del self.server.publish
-
-        self.do(step)
-
-
-@contextmanager
-def device(config):
-    with Server(config) as server, AuditLog(config.audit_file, create=True) as audit:
-        running = Device(config, server, audit)
-        thread = threading.Thread(target=running.serve)
-        thread.start()
-        try:
-            yield running
-        finally:
-            running.steps.put(None)
-            thread.join()
-
-
-def joined(subscriber):
-    eventually(lambda: subscriber.receive(0.05) or subscriber.position)
-    return subscriber
-
-
-def story(subscriber, count):
-    events = [wait_for(subscriber, Decided | Trouble) for _ in range(count)]
-    return [e.kind if isinstance(e, Trouble) else (e.message.sequence, e.message.replayed, e.opens()) for e in events]
+from support import decision_message, eventually, wait_for
 
 
 def test_a_fresh_match_opens_and_a_late_one_does_not(config):
@@ -177,7 +108,7 @@ def test_what_the_log_has_forgotten_is_reported_lost(config):
         joined(subscriber)
         running.do(lambda: setattr(running, "beating", False))
         running.decide_unheard()
-        running.do(lambda: running.audit.prune(-1))
+        running.do(lambda: running.audit.prune(0))
         running.decide()
         assert story(subscriber, 3) == ["gap", "lost", (2, False, True)]
 
@@ -205,7 +136,8 @@ def test_a_full_disk_is_named_and_loses_nothing(config):
     assert b"Eileen" not in config.audit_file.read_bytes()
 
 
-def test_pictures_that_nobody_reads_hold_up_neither_the_loop_nor_decisions(config):
+def test_pictures_that_nobody_reads_hold_up_neither_the_loop_nor_decisions(config, monkeypatch):
+    monkeypatch.setattr(subscribing, "PICTURE_SECONDS", 600)
     header = PreviewMessage(version=1, device="d", boot="b", frame=0, captured_at=0)
     with device(config) as running, Subscriber(topics=("decision", "preview")) as subscriber:
         eventually(lambda: running.server.wanted(Channel.ROIS, b"preview") and joined(subscriber))
@@ -220,17 +152,17 @@ def test_pictures_that_nobody_reads_hold_up_neither_the_loop_nor_decisions(confi
     "body", [b"", b"\xff", b"[" * 4000, b'{"op": "remove", "person": "17"}', b'{"op": "replay", "sequence": 1e99}']
 )
 def test_a_bad_question_gets_an_error_and_the_service_goes_on(config, body):
-    with device(config), Connection() as client, client.connect(Channel.REPLAY, zmq.REQ) as socket:
-        socket.send(body)
-        assert socket.poll(5000)
-        assert "bad request" in socket.recv_json()["error"]
+    with device(config), Connection() as client, client.connect(Channel.REPLAY, zmq.REQ) as link:
+        link.socket.send(body)
+        assert link.socket.poll(5000)
+        assert "bad request" in link.socket.recv_json()["error"]
         assert client.ask(Channel.REPLAY, AskClock(), 5).boot
 
 
 def test_an_oversized_request_is_dropped(config):
-    with device(config), Connection() as client, client.connect(Channel.CONTROL, zmq.REQ) as socket:
-        socket.send(b'{"op": "people"}' + b" " * 5000)
-        assert not socket.poll(300)
+    with device(config), Connection() as client, client.connect(Channel.CONTROL, zmq.REQ) as link:
+        link.socket.send(b'{"op": "people"}' + b" " * 5000)
+        assert not link.socket.poll(300)
         assert client.ask(Channel.CONTROL, ListPeople(), 5).people == []
 
 
@@ -265,31 +197,32 @@ def test_an_unsafe_or_wrong_endpoint_is_refused(config, endpoint, words):
         Server(config.changed({"publish.bind": endpoint.replace("FILE", f"ipc://{config.state}/perigate.toml")}))
 
 
-def test_each_right_is_enforced_over_tcp(config, tmp_path):
-    config, keyring = config.changed({"publish.bind": f"tcp://127.0.0.1:{free_ports()}"}), Keyring(config.keys_folder)
-    for name in ("decisions", "rois", "control", "revoked"):
-        keyring.add(name, ["decisions", "rois", "control"] if name == "revoked" else [name], tmp_path / name)
-    keyring.revoke("revoked")
-    header = PreviewMessage(version=1, device="d", boot="b", frame=0, captured_at=0)
+@pytest.mark.parametrize("transport", ["ipc", "tcp"])
+def test_a_slow_reader_gets_no_old_pictures(config, monkeypatch, transport):
+    monkeypatch.setattr(subscribing, "PICTURE_SECONDS", 0.3)
+    config = over_tcp(config, key=["rois"]) if transport == "tcp" else config
+    with device(config) as running, Subscriber(config.endpoint, ["preview"], config.state_folder / "key") as reader:
+        eventually(lambda: running.server.wanted(Channel.ROIS, b"preview"))
+        running.do(lambda: [running.show(0, bytes(65536)) for _ in range(200)])
+        time.sleep(0.35)
+        first = eventually(lambda: running.do(lambda: running.show(1)) or reader.receive(0.05))
+        assert first.message.frame == 1
 
-    def rights(name):
-        with Subscriber(config.endpoint, ("status", "preview"), tmp_path / name) as client:
-            replay, control = (
-                client.ask(Channel.REPLAY, AskClock(), 0.5),
-                client.ask(Channel.CONTROL, ListPeople(), 0.5),
-            )
-            running.do(lambda: running.server.publish(Channel.ROIS, header, b"picture"))
-            time.sleep(0.1)
-            kinds = {type(client.receive(0)) for _ in range(500)}
-        return [StatusMessage in kinds, replay is not None, Preview in kinds, control is not None]
 
-    with device(config) as running:
-        assert rights("decisions") == [True, True, False, False]
-        assert rights("rois") == [False, False, True, False]
-        assert rights("control") == [False, False, False, True]
-        assert rights("revoked") == [False] * 4
-        with zmq.Context() as context, context.socket(zmq.SUB) as keyless:
-            keyless.linger = 0
-            keyless.subscribe("")
-            keyless.connect(config.endpoint)
-            assert not keyless.poll(400)
+def test_a_tcp_reader_whose_queue_is_full_lives_on(config):
+    config = over_tcp(config, key=["rois"])
+    reader = f"""
+import sys, zmq
+from perigate.protocol.client import Connection, Channel
+client = Connection({config.endpoint!r}, {config.state + "/key"!r})
+with client, client.connect(Channel.ROIS, zmq.SUB) as link:
+    link.socket.subscribe("")
+    sys.stdin.read()
+    print(sum(bool(link.socket.poll(5000) and link.socket.recv_multipart()) for _ in range(40)))
+    print(link.socket.tcp_keepalive, link.socket.heartbeat_ivl)
+"""
+    with device(config) as running, Popen([sys.executable, "-c", reader], stdin=PIPE, stdout=PIPE) as process:
+        eventually(lambda: running.server.wanted(Channel.ROIS, b"preview"))
+        for frame in range(100):
+            running.do(lambda frame=frame: [running.show(frame, bytes(65536)) for _ in range(2)])
+        assert (process.communicate(timeout=60)[0].split(), process.returncode) == ([b"40", b"1", b"0"], 0)

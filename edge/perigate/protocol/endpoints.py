@@ -22,9 +22,22 @@ class Channel(Enum):
 
     @property
     def right(self) -> Right:
-        return "rois" if self is Channel.ROIS else "control" if self is Channel.CONTROL else "decisions"
+        return _RIGHTS[self]
+
+    @property
+    def queue(self) -> int:
+        """How many messages wait for one client, at each end, before further ones are dropped."""
+        return _QUEUES[self]
 
 
+_RIGHTS: dict[Channel, Right] = {
+    Channel.EVENTS: "decisions",
+    Channel.ROIS: "rois",
+    Channel.REPLAY: "decisions",
+    Channel.CONTROL: "control",
+}
+# ROIs are large, and soon stale.
+_QUEUES = {Channel.EVENTS: 1000, Channel.ROIS: 32, Channel.REPLAY: 8, Channel.CONTROL: 8}
 TOPICS = {
     "decision": Channel.EVENTS,
     "status": Channel.EVENTS,

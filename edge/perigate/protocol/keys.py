@@ -34,6 +34,8 @@ class Client(Struct, frozen=True):
 def _read(path: Path, kind: type[Content]) -> Content:
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
+    except PermissionError as error:
+        raise SetupError(f"{path}: this user may not read it; make them its owner") from error
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}; `perigate keys add` makes keys") from error
     except (msgspec.MsgspecError, ValueError) as error:
@@ -50,7 +52,8 @@ def read_client_key(path: Path) -> ClientKey:
 
 class Keyring:
     def __init__(self, folder: Path) -> None:
-        self._server, self._clients = folder / "server.json", folder / "clients.json"
+        self._server = folder / "server.json"
+        self._clients = folder / "clients.json"
 
     def server(self) -> Pair:
         return _read(self._server, Pair)
@@ -58,8 +61,9 @@ class Keyring:
     def clients(self) -> dict[str, Client]:
         return _read(self._clients, dict[str, Client]) if self._clients.exists() else {}
 
-    def admits(self, public: str, right: str) -> bool:
-        return any(client.public == public and right in client.rights for client in self.clients().values())
+    def holders(self, right: Right) -> set[str]:
+        """The public keys that have this right."""
+        return {client.public for client in self.clients().values() if right in client.rights}
 
     def add(self, name: str, rights: list[Right], out: Path) -> None:
         """Make a client's key. Its secret goes to `out` alone."""
@@ -77,8 +81,9 @@ class Keyring:
 
     def revoke(self, name: str) -> None:
         clients = self.clients()
-        if not clients.pop(name, None):
+        if name not in clients:
             raise InputError(f"there is no key for {name!r}")
+        del clients[name]
         _write(self._clients, clients)
 
 

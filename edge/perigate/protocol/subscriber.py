@@ -4,7 +4,7 @@ import logging
 import math
 from collections import deque
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, TypeAlias
@@ -15,7 +15,16 @@ from perigate.core.errors import SetupError
 from perigate.core.vocabulary import Outcome, Proof
 from perigate.protocol.client import Connection
 from perigate.protocol.endpoints import TOPICS, Channel
-from perigate.protocol.messages import DecisionMessage, PreviewMessage, PromptMessage, RoiMessage, StatusMessage, decode
+from perigate.protocol.link import Link
+from perigate.protocol.messages import (
+    AnyMessage,
+    DecisionMessage,
+    PreviewMessage,
+    PromptMessage,
+    RoiMessage,
+    StatusMessage,
+    decode,
+)
 from perigate.protocol.requests import AskClock, AskReplay
 
 if TYPE_CHECKING:
@@ -24,6 +33,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 SILENCE_SECONDS = 3.5
 REPLY_SECONDS = 1.0
+# A picture that may have waited longer than this for its reader is dropped.
+PICTURE_SECONDS = 2.0
+# Waits are cut into slices, between which silence and stale pictures are looked for.
+SLICE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -40,11 +53,8 @@ class Decided:
     def opens(self, require: Proof = Proof.CHALLENGE) -> bool:
         """Whether this is a fresh match that passed the required liveness check, or a stronger one."""
         strength = list(Proof).index
-        return (
-            self.message.outcome is Outcome.MATCH
-            and strength(self.message.liveness) >= strength(require)
-            and self.fresh
-        )
+        live_enough = strength(self.message.liveness) >= strength(require)
+        return self.message.outcome is Outcome.MATCH and live_enough and self.fresh
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +72,15 @@ class Preview:
 
 @dataclass(frozen=True)
 class Trouble:
-    """`kind` is `silence`, `restart`, `gap` (a replay follows) or `lost` (the replay did not fill a gap)."""
+    """`kind` is `silence`, `refused`, `restart`, `gap` (a replay follows) or `lost` (the replay did not fill a gap)."""
 
     kind: str
+    explanation: str = field(default="", compare=False)
 
+
+_GAP = Trouble("gap", "some decisions were missed, and are fetched again")
+_RESTART = Trouble("restart", "the service has restarted")
+_LOST = Trouble("lost", "some decisions were missed, and the audit log no longer has them")
 
 Event: TypeAlias = Decided | StatusMessage | PromptMessage | RoiFrame | Preview | Trouble
 
@@ -84,17 +99,33 @@ class Subscriber(Connection):
             raise SetupError(f"topics are some of: {', '.join(TOPICS)}")
         super().__init__(endpoint, key)
         self.position = position
-        self._topics, self._events, self._poller = set(topics), deque[Event](), zmq.Poller()
-        self._heard, self._silent, self._behind = monotonic(), False, False
-        self._sockets = {
-            channel: self.connect(channel, zmq.SUB) for channel in Channel if channel in map(TOPICS.get, topics)
-        }
-        # Heartbeats are how a gap or a silence is noticed.
-        for topic in self._topics | ({"status"} if Channel.EVENTS in self._sockets else set()):
-            self._sockets[TOPICS[topic]].subscribe(topic)
-        for socket in self._sockets.values():
-            self._poller.register(socket, zmq.POLLIN)
+        self._topics = set(topics)
+        self._events = deque[Event]()
         self._past_boots = deque[str](maxlen=100)
+        self._catching_up = False
+        self._last_heard = monotonic()
+        self._silence_told = False
+        self._pictures_last_empty = monotonic()
+        self._refused: set[Channel] = set()
+        wanted = {TOPICS[topic] for topic in topics}
+        self._links = {channel: self._subscribe(channel) for channel in Channel if channel in wanted}
+
+    def _subscribe(self, channel: Channel) -> Link:
+        link = self.connect(channel, zmq.SUB)
+        for topic in self._topics | {"status"}:  # heartbeats are how a gap or a silence is noticed
+            if TOPICS[topic] is channel:
+                link.socket.subscribe(topic)
+        return link
+
+    @property
+    def shut_out(self) -> bool:
+        """Whether the service has refused this subscriber every one of its topics."""
+        return self._refused == set(self._links)
+
+    def close(self) -> None:
+        for link in self._links.values():
+            link.close()
+        super().close()
 
     def __iter__(self) -> Iterator[Event]:
         while True:
@@ -105,34 +136,80 @@ class Subscriber(Connection):
         """The next event, or None if there is none in this time. Decisions go before ROIs."""
         deadline = monotonic() + seconds
         while not self._events:
-            ready = dict(self._poller.poll(math.ceil(1000 * min(max(deadline - monotonic(), 0), 0.5))))
-            if socket := next((socket for socket in self._sockets.values() if socket in ready), None):
-                self._heard, self._silent = monotonic(), False
-                self._take(socket.recv_multipart())
-            elif Channel.EVENTS in self._sockets and not self._silent and monotonic() - self._heard > SILENCE_SECONDS:
-                self._silent = True
-                self._events.append(Trouble("silence"))
-            elif monotonic() >= deadline:
-                return None
+            channel = self._wait(min(deadline - monotonic(), SLICE_SECONDS))
+            if channel is None:
+                self._notice_refusals()
+                self._notice_silence()
+                if not self._events and monotonic() >= deadline:
+                    return None
+            elif channel is Channel.ROIS and monotonic() - self._pictures_last_empty > PICTURE_SECONDS:
+                self._drop_waiting_pictures()
+            else:
+                self._read(channel)
         return self._events.popleft()
 
-    def _take(self, parts: list[bytes]) -> None:
+    def _wait(self, seconds: float) -> Channel | None:
+        """The first channel that has a message. None too if one was refused, so that a busy one cannot hide that."""
+        pictures = self._links.get(Channel.ROIS)
+        if pictures and not pictures.socket.poll(0):
+            self._pictures_last_empty = monotonic()
+        poller = zmq.Poller()
+        for link in self._links.values():
+            poller.register(link.socket, zmq.POLLIN)
+            poller.register(link.alarm, zmq.POLLIN)
+        ready = dict(poller.poll(math.ceil(1000 * max(seconds, 0))))
+        if any(link.alarm in ready for link in self._links.values()):
+            return None
+        return next((channel for channel, link in self._links.items() if link.socket in ready), None)
+
+    def _drop_waiting_pictures(self) -> None:
+        """Full queues keep the oldest, here, in the kernel and in the service. A new connection empties them all."""
+        self._links[Channel.ROIS].close()
+        self._links[Channel.ROIS] = self._subscribe(Channel.ROIS)
+        self._pictures_last_empty = monotonic()
+
+    def _notice_refusals(self) -> None:
+        for channel, link in self._links.items():
+            refusal = link.refusal()
+            if refusal and channel not in self._refused:
+                self._refused.add(channel)
+                self._events.append(Trouble("refused", refusal))
+
+    def _notice_silence(self) -> None:
+        if (
+            Channel.EVENTS in self._links
+            and not self._silence_told
+            and monotonic() - self._last_heard > SILENCE_SECONDS
+        ):
+            self._silence_told = True
+            explanation = f"nothing is heard from {self.endpoint}: is `perigate run` running there?"
+            self._events.append(Trouble("silence", explanation))
+
+    def _read(self, channel: Channel) -> None:
+        parts = self._links[channel].socket.recv_multipart()
+        self._last_heard = monotonic()
+        self._silence_told = False
+        self._refused.discard(channel)
         try:
-            message = decode(parts[1])
-            match message:
-                case RoiMessage():
-                    self._events.append(_roi_frame(message, *parts[2:4]))
-                case PreviewMessage():
-                    self._events.append(Preview(message, parts[2]))
-                case DecisionMessage():
-                    self._take_decision(message)
-                case _:
-                    if isinstance(message, StatusMessage) and "decision" in self._topics:
-                        self._catch_up(message.boot, message.sequence)
-                    if message.topic.decode() in self._topics:
-                        self._events.append(message)
-        except (ValueError, IndexError, TypeError) as error:
+            self._take(decode(parts[1]), parts[2:])
+        except (ValueError, IndexError) as error:
             log.warning("passed over a message: %s", error)
+
+    def _take(self, message: AnyMessage, pictures: list[bytes]) -> None:
+        match message:
+            case RoiMessage():
+                self._events.append(_roi_frame(message, pictures[0], pictures[1]))
+            case PreviewMessage():
+                self._events.append(Preview(message, pictures[0]))
+            case DecisionMessage():
+                self._take_decision(message)
+            case PromptMessage():
+                self._events.append(message)
+            case StatusMessage():
+                if "decision" in self._topics:
+                    self._catch_up(message.boot, message.sequence)
+                if "status" in self._topics:
+                    self._events.append(message)
 
     def _take_decision(self, message: DecisionMessage) -> None:
         self._catch_up(message.boot, message.sequence - 1)
@@ -150,12 +227,14 @@ class Subscriber(Connection):
 
     def _catch_up(self, boot: str, sequence: int) -> None:
         """Fetch whatever was missed, up to and including this decision. Without a reply, try at the next message."""
-        known_boot, known = self.position = self.position or (boot, sequence)
+        if self.position is None:
+            self.position = (boot, sequence)
+        known_boot, known = self.position
         if boot in self._past_boots or (boot == known_boot and sequence <= known):
             return
-        if not self._behind:
-            self._events.append(Trouble("gap" if boot == known_boot else "restart"))
-        self._behind = True
+        if not self._catching_up:
+            self._events.append(_GAP if boot == known_boot else _RESTART)
+        self._catching_up = True
         while self.position != (boot, sequence):
             reply = self.ask(Channel.REPLAY, AskReplay(*self.position, until=boot), REPLY_SECONDS)
             if reply is None or reply.decisions is None:
@@ -167,15 +246,16 @@ class Subscriber(Connection):
                 self._events.append(Decided(old))
             if not missed:
                 self._step_to(boot, sequence)
-        self._behind = False
+        self._catching_up = False
 
     def _step_to(self, boot: str, sequence: int) -> None:
         """Move on without decisions, and say so if that passes over any."""
         known_boot, known = self.position or (boot, sequence)
         if boot != known_boot:
             self._past_boots.append(known_boot)
-        if sequence != (known if boot == known_boot else 0):
-            self._events.append(Trouble("lost"))
+            known = 0
+        if sequence != known:
+            self._events.append(_LOST)
         self.position = (boot, sequence)
 
 
@@ -183,6 +263,5 @@ def _roi_frame(message: RoiMessage, image: bytes, mask: bytes) -> RoiFrame:
     import numpy as np  # only readers of ROIs wait for it
 
     shape = (message.height, message.width)
-    return RoiFrame(
-        message, np.frombuffer(image, np.uint8).reshape(*shape, 3), np.frombuffer(mask, np.uint8).reshape(shape)
-    )
+    pixels = np.frombuffer(image, np.uint8).reshape(*shape, 3)
+    return RoiFrame(message, pixels, np.frombuffer(mask, np.uint8).reshape(shape))
