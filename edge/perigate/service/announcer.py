@@ -45,12 +45,19 @@ class Announcer:
     def __init__(
         self, config: Config, server: Server, audit: AuditLog, on_decision: Callable[[DecisionMessage], None]
     ) -> None:
-        self._config, self._server, self._audit, self._on_decision = config, server, audit, on_decision
+        self._config = config
+        self._server = server
+        self._audit = audit
+        self._on_decision = on_decision
         self._header: dict[str, Any] = {"version": VERSION, "device": config.device, "boot": uuid.uuid4().hex}
-        self._numbered = self._published = 0
+        self._last_numbered = 0
+        self._last_published = 0
         self._unlogged = deque[DecisionMessage]()
         self._prompt = Prompt.NONE
-        self._next_roi = self._next_preview = self._next_prune = -math.inf
+        self._next_roi = -math.inf
+        self._next_preview = -math.inf
+        self._next_prune = -math.inf
+        self._audit_damaged = False
         self.fault: str | None = None
         audit.begin(self._header["boot"])
 
@@ -58,16 +65,19 @@ class Announcer:
         """`captured` is the monotonic time of the last frame that the person was in."""
         if len(self._unlogged) >= MOST_UNLOGGED:
             self.require_all_logged()
-        self._numbered += 1
-        captured_at, life = _wall_time(captured), self._config.publish.expiry_seconds
-        timing: dict[str, Any] = {
-            "captured_at": captured_at,
-            "expires_at": captured_at + life,
-            "expires_uptime": captured + life,
-        }
-        self._unlogged.append(
-            DecisionMessage(**self._header, **vars(decision), **timing, sequence=self._numbered, replayed=False)
+        self._last_numbered += 1
+        captured_at = _wall_time(captured)
+        life = self._config.publish.expiry_seconds
+        message = DecisionMessage(
+            **self._header,
+            **vars(decision),
+            sequence=self._last_numbered,
+            captured_at=captured_at,
+            expires_at=captured_at + life,
+            expires_uptime=captured + life,
+            replayed=False,
         )
+        self._unlogged.append(message)
         self._flush()
 
     def require_all_logged(self) -> None:
@@ -77,25 +87,26 @@ class Announcer:
     def _flush(self) -> None:
         """A decision that cannot be logged is held back, and tried again at each heartbeat."""
         try:
+            self._audit.reopen_if_lost(self._header["boot"], damaged=self._audit_damaged)
             while self._unlogged:
                 self._audit.record(self._unlogged[0])
                 message = self._unlogged.popleft()
-                self._published = message.sequence
+                self._last_published = message.sequence
                 self._server.publish(Channel.EVENTS, message)
                 self._on_decision(message)
             if time.monotonic() >= self._next_prune:
                 self._audit.prune(self._config.audit.days)
                 self._next_prune = time.monotonic() + PRUNE_SECONDS
-        except DamagedError:
-            raise  # the next start sets the file aside
         except StorageError as error:
             if not self.fault:
                 log.error("%s; no decision is published until the audit log can be written", error)
             self.fault = str(error)
+            self._audit_damaged = isinstance(error, DamagedError)
         else:
             if self.fault:
                 log.warning("the audit log can be written again")
             self.fault = None
+            self._audit_damaged = False
 
     def prompt(self, prompt: Prompt, visit: int | None) -> None:
         if prompt is not self._prompt:
@@ -108,7 +119,7 @@ class Announcer:
         self._flush()
         message = StatusMessage(
             **self._header,
-            sequence=self._published,
+            sequence=self._last_published,
             state="fault" if self.fault and state != "stopped" else state,
             fault=self.fault,
             prompt=self._prompt,
@@ -121,26 +132,35 @@ class Announcer:
 
     def pictures(self, number: int, frame: Frame, observation: Observation | None, visit: int | None) -> None:
         """ROIs and the preview are made into messages only while someone subscribes."""
-        rate = self._config.publish.roi_rate
-        if observation and rate != 0 and frame.time >= self._next_roi and self._server.wanted(Channel.ROIS, b"roi"):
-            if rate:  # a frame that comes a little late must not lower the rate
-                self._next_roi = max(self._next_roi + 1 / rate, frame.time + 0.75 / rate)
-            for roi in observation.rois:
-                self._server.publish(
-                    Channel.ROIS, self._roi_header(number, frame, observation, roi.side, visit), roi.image, roi.mask
-                )
-        if rate != 0 and frame.captured >= self._next_preview and self._server.wanted(Channel.ROIS, b"preview"):
-            self._next_preview = frame.captured + PREVIEW_SECONDS
-            scale = min(PREVIEW_WIDTH / frame.image.shape[1], 1)
-            small = cv2.resize(frame.image, None, fx=scale, fy=scale)
-            small = draw_overlay(small, observation.segmentation.scaled(scale)) if observation else small
-            header = PreviewMessage(**self._header, frame=number, captured_at=_wall_time(frame.captured))
-            self._server.publish(Channel.ROIS, header, encode_picture(small, ".jpg"))
+        if self._config.publish.roi_rate == 0:
+            return
+        if observation and frame.time >= self._next_roi and self._server.wanted(Channel.ROIS, b"roi"):
+            self._publish_rois(number, frame, observation, visit)
+        if frame.captured >= self._next_preview and self._server.wanted(Channel.ROIS, b"preview"):
+            self._publish_preview(number, frame, observation)
+
+    def _publish_rois(self, number: int, frame: Frame, observation: Observation, visit: int | None) -> None:
+        if rate := self._config.publish.roi_rate:
+            # Counted from when this one was due, so that a frame that comes a little late does not lower the rate.
+            self._next_roi = max(self._next_roi + 1 / rate, frame.time + 0.75 / rate)
+        for roi in observation.rois:
+            header = self._roi_header(number, frame, observation, roi.side, visit)
+            self._server.publish(Channel.ROIS, header, roi.image, roi.mask)
+
+    def _publish_preview(self, number: int, frame: Frame, observation: Observation | None) -> None:
+        self._next_preview = frame.captured + PREVIEW_SECONDS
+        scale = min(PREVIEW_WIDTH / frame.image.shape[1], 1)
+        small = cv2.resize(frame.image, None, fx=scale, fy=scale)
+        if observation:
+            small = draw_overlay(small, observation.segmentation.scaled(scale))
+        header = PreviewMessage(**self._header, frame=number, captured_at=_wall_time(frame.captured))
+        self._server.publish(Channel.ROIS, header, encode_picture(small, ".jpg"))
 
     def _roi_header(
         self, number: int, frame: Frame, observation: Observation, side: Side, visit: int | None
     ) -> RoiMessage:
-        parts, pose = observation.segmentation.parts[side], observation.pose
+        parts = observation.segmentation.parts[side]
+        pose = observation.pose
         gaze = pose.eyes[side].gaze
         return RoiMessage(
             **self._header,
