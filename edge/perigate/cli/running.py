@@ -1,9 +1,12 @@
 """The camera loop, and the commands that subscribe to it."""
 
+import functools
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
@@ -11,10 +14,15 @@ import msgspec
 from perigate.cli.options import MATCHING, PATH, Report, as_json, configured, in_words
 from perigate.config import Config
 from perigate.core.errors import InputError, SetupError
+from perigate.core.swap import keep_out_of_swap
 from perigate.protocol.endpoints import TOPICS
 from perigate.protocol.messages import DecisionMessage
 
+if TYPE_CHECKING:
+    from perigate.protocol.subscriber import Event
+
 TOPIC = click.Choice(list(TOPICS))
+COMMON_FIELDS = ("type", "version", "device", "boot")
 
 
 @click.command()
@@ -27,6 +35,7 @@ def run(config: Config, realtime: bool, wait_for: tuple[str, ...], as_json: bool
     from perigate.capture.opening import open_source
     from perigate.service.loop import Service
 
+    keep_out_of_swap()
     report = Report(as_json)
 
     def show(message: DecisionMessage) -> None:
@@ -64,49 +73,80 @@ def run(config: Config, realtime: bool, wait_for: tuple[str, ...], as_json: bool
 @configured("connect", "key")
 def listen(config: Config, topics: tuple[str, ...], count: int | None, as_json: bool) -> None:
     """Print what a running service publishes."""
-    from perigate.protocol.subscriber import Decided, Subscriber, Trouble
+    from perigate.protocol.subscriber import Subscriber, Trouble
 
-    report, heard = Report(as_json), 0
+    keep_out_of_swap()
+    report = Report(as_json)
+    heard = 0
     with suppress(KeyboardInterrupt), Subscriber(config.endpoint, topics, config.publish.client_key) as subscriber:
         for event in subscriber:
             if isinstance(event, Trouble):
-                click.echo(f"perigate: {config.endpoint}: {event.kind}", err=True)
+                click.echo(f"perigate: {config.endpoint}: {event.kind}: {event.explanation}", err=True)
+                if event.kind == "refused" and subscriber.shut_out:
+                    click.get_current_context().exit(2)
                 continue
-            fields = msgspec.to_builtins(getattr(event, "message", event))
-            if isinstance(event, Decided):
-                mark = "" if event.fresh else " [replayed]" if event.message.replayed else " [expired]"
-                report.result(
-                    fields | {"fresh": event.fresh}, f"visit {event.message.visit}: {in_words(event.message)}{mark}"
-                )
-            else:
-                shown = (
-                    f"{name}={value}"
-                    for name, value in fields.items()
-                    if name not in ("type", "version", "device", "boot")
-                )
-                report.result(fields, f"{fields['type']}: {' '.join(shown)}")
-            if (heard := heard + 1) == count:
+            _print_event(report, event)
+            heard += 1
+            if heard == count:
                 break
 
 
+def _print_event(report: Report, event: "Event") -> None:
+    from perigate.protocol.subscriber import Decided
+
+    fields = msgspec.to_builtins(getattr(event, "message", event))
+    if not isinstance(event, Decided):
+        shown = [f"{name}={value}" for name, value in fields.items() if name not in COMMON_FIELDS]
+        report.result(fields, f"{fields['type']}: {' '.join(shown)}")
+        return
+    fresh = event.fresh
+    text = f"visit {event.message.visit}: {in_words(event.message)}"
+    if not fresh:
+        text += " [replayed]" if event.message.replayed else " [expired]"
+    report.result(fields | {"fresh": fresh}, text)
+
+
+def _or_shut(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --shut ahead of the reading of the configuration, so that no mistake in it keeps the relay on."""
+
+    @click.option("--shut", is_flag=True, help="Switch the relay off, and stop.")
+    @functools.wraps(command)
+    def wrapper(shut: bool, **values: Any) -> None:
+        from perigate.subscribers import shutting
+
+        if shut:
+            shutting.shut(values["config"])
+        else:
+            command(**values)
+
+    return wrapper
+
+
 @click.command()
-@click.option("--shut", is_flag=True, help="Switch the relay off, and stop.")
+@_or_shut
 @configured("connect", "key")
-def door(config: Config, shut: bool) -> None:
+def door(config: Config) -> None:
     """Drive the relay and the lamps from a running service."""
     from perigate.core.systemd import notify
     from perigate.protocol.subscriber import Subscriber
-    from perigate.subscribers import door
+    from perigate.subscribers import door, shutting
 
-    with suppress(KeyboardInterrupt), door.DoorDriver(config.door) as driver:
-        if shut:
-            return
-        with Subscriber(config.endpoint, door.TOPICS, config.publish.client_key) as subscriber:
-            notify("READY=1")
-            while True:
-                if event := subscriber.receive(1):
-                    driver.handle(event)
-                notify("WATCHDOG=1")
+    # A terminal that closes in the middle of a pulse must not leave the relay on.
+    for number in (signal.SIGHUP, signal.SIGQUIT):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        door.DoorDriver(config.door) as driver,
+        Subscriber(config.endpoint, door.TOPICS, config.publish.client_key) as subscriber,
+    ):
+        shutting.remember(config.door)
+        notify("READY=1")
+        while not subscriber.shut_out:
+            if event := subscriber.receive(1):
+                driver.handle(event)
+            notify("WATCHDOG=1")
+        raise SetupError("the service does not admit this door, so it stays shut")
 
 
 @click.command()
@@ -115,6 +155,7 @@ def view(config: Config) -> None:
     """Serve the operator's page on loopback, and print its address."""
     from perigate.subscribers.view import serve
 
+    keep_out_of_swap()
     with suppress(KeyboardInterrupt):
         serve(config.endpoint, config.publish.client_key, config.view.port, click.echo)
 
