@@ -30,9 +30,13 @@ cv2.imwrite(sys.argv[1], cv2.resize(astronaut()[:288], (1280, 720)))" "$tree/srv
 
 inside /opt/systemd/install.sh --wheels /wheels
 inside perigate enroll 1995 /srv/frames
+inside chmod 644 /etc/perigate/perigate.toml
 inside /opt/systemd/install.sh --wheels /wheels
+[ "$(inside stat -c %U:%G:%a /etc/perigate/perigate.toml)" = root:perigate:640 ]
 inside perigate run --source /srv/frames --liveness off --json | grep '"person": "1995"'
-inside perigate doctor --source /srv/frames
+# No service runs in the tree, which the doctor holds against it.
+findings=$(inside perigate doctor --source /srv/frames) || true
+for subject in models gallery camera permissions; do grep "^ok *$subject" <<<"$findings"; done
 
 if [ "$suite" = trixie ]; then
   inside apt-get install -qy --no-install-recommends python3-libcamera libcamera-ipa python3-prctl libarchive13t64 >/dev/null

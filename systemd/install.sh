@@ -39,7 +39,10 @@ done
 usermod --append --groups video perigate
 install -d -m 700 -o perigate -g perigate /var/lib/perigate /var/cache/perigate
 install -d -m 750 -o perigate -g perigate /run/perigate
-[ -e /etc/perigate/perigate.toml ] || install -D -m 644 "$here/perigate.toml" /etc/perigate/perigate.toml
+[ -e /etc/perigate/perigate.toml ] || install -D -m 640 "$here/perigate.toml" /etc/perigate/perigate.toml
+# It may hold a camera's password. One that is there already is closed too.
+chown root:perigate /etc/perigate/perigate.toml
+chmod 640 /etc/perigate/perigate.toml
 
 # picamera2 lives in the system's Python, and its compiled parts need the system's own numpy.
 /usr/bin/python3 -m venv --system-site-packages "$venv"
@@ -52,6 +55,9 @@ cat >/usr/local/bin/perigate <<WRAPPER
 #!/bin/sh
 # Runs perigate as the service's user, so that its files keep their owner.
 [ "\$(id -u)" -eq 0 ] || exec sudo "\$0" "\$@"
+# Faces must reach neither a core dump nor swap.
+ulimit -c 0
+ulimit -l unlimited 2>/dev/null
 exec setpriv --reuid perigate --regid perigate --init-groups env NUMBA_CACHE_DIR=/var/cache/perigate $venv/bin/perigate "\$@"
 WRAPPER
 chmod 755 /usr/local/bin/perigate
