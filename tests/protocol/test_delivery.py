@@ -81,6 +81,20 @@ def test_a_subscriber_goes_on_from_its_position_however_much_it_missed(config):
             assert story(second, 121) == ["gap", *((number, True, False) for number in range(1, 121))]
 
 
+def test_a_position_stored_in_the_middle_of_a_replay_skips_nothing(config):
+    with device(config) as running:
+        with Subscriber() as first:
+            joined(first)
+            running.do(lambda: setattr(running, "beating", False))
+            running.decide_unheard()
+            running.decide_unheard()
+            running.do(lambda: setattr(running, "beating", True))
+            assert story(first, 2) == ["gap", (1, True, False)]
+        with Subscriber(position=first.position) as second:
+            assert first.position[1] == 1
+            assert story(second, 2) == ["gap", (2, True, False)]
+
+
 def test_a_replay_that_gets_no_reply_is_tried_again(config, monkeypatch):
     with device(config) as running, Subscriber() as subscriber:
         with monkeypatch.context() as patch:

@@ -98,7 +98,7 @@ class Subscriber(Connection):
         if not topics or set(topics) - set(TOPICS):
             raise SetupError(f"topics are some of: {', '.join(TOPICS)}")
         super().__init__(endpoint, key)
-        self.position = position
+        self._fetched = position
         self._topics = set(topics)
         self._events = deque[Event]()
         self._past_boots = deque[str](maxlen=100)
@@ -116,6 +116,14 @@ class Subscriber(Connection):
             if TOPICS[topic] is channel:
                 link.socket.subscribe(topic)
         return link
+
+    @property
+    def position(self) -> tuple[str, int] | None:
+        """The boot and sequence of the last decision handed out. A replay may have fetched further ones."""
+        for event in self._events:
+            if isinstance(event, Decided):
+                return (event.message.boot, event.message.sequence - 1)
+        return self._fetched
 
     @property
     def shut_out(self) -> bool:
@@ -213,8 +221,8 @@ class Subscriber(Connection):
 
     def _take_decision(self, message: DecisionMessage) -> None:
         self._catch_up(message.boot, message.sequence - 1)
-        if self.position == (message.boot, message.sequence - 1):
-            self.position = (message.boot, message.sequence)
+        if self._fetched == (message.boot, message.sequence - 1):
+            self._fetched = (message.boot, message.sequence)
             self._events.append(Decided(message, self._fresh_until(message)))
 
     def _fresh_until(self, message: DecisionMessage) -> float:
@@ -227,22 +235,22 @@ class Subscriber(Connection):
 
     def _catch_up(self, boot: str, sequence: int) -> None:
         """Fetch whatever was missed, up to and including this decision. Without a reply, try at the next message."""
-        if self.position is None:
-            self.position = (boot, sequence)
-        known_boot, known = self.position
+        if self._fetched is None:
+            self._fetched = (boot, sequence)
+        known_boot, known = self._fetched
         if boot in self._past_boots or (boot == known_boot and sequence <= known):
             return
         if not self._catching_up:
             self._events.append(_GAP if boot == known_boot else _RESTART)
         self._catching_up = True
-        while self.position != (boot, sequence):
-            reply = self.ask(Channel.REPLAY, AskReplay(*self.position, until=boot), REPLY_SECONDS)
+        while self._fetched != (boot, sequence):
+            reply = self.ask(Channel.REPLAY, AskReplay(*self._fetched, until=boot), REPLY_SECONDS)
             if reply is None or reply.decisions is None:
                 return
             missed = [old for old in reply.decisions if old.boot != boot or old.sequence <= sequence]
             for old in missed:
                 self._step_to(old.boot, old.sequence - 1)
-                self.position = (old.boot, old.sequence)
+                self._fetched = (old.boot, old.sequence)
                 self._events.append(Decided(old))
             if not missed:
                 self._step_to(boot, sequence)
@@ -250,13 +258,13 @@ class Subscriber(Connection):
 
     def _step_to(self, boot: str, sequence: int) -> None:
         """Move on without decisions, and say so if that passes over any."""
-        known_boot, known = self.position or (boot, sequence)
+        known_boot, known = self._fetched or (boot, sequence)
         if boot != known_boot:
             self._past_boots.append(known_boot)
             known = 0
         if sequence != known:
             self._events.append(_LOST)
-        self.position = (boot, sequence)
+        self._fetched = (boot, sequence)
 
 
 def _roi_frame(message: RoiMessage, image: bytes, mask: bytes) -> RoiFrame:
