@@ -52,6 +52,7 @@ def watching(answer, path="video"):
 
     class Camera(BaseHTTPRequestHandler):
         def do_GET(self):
+            assert self.path == f"/{path}"
             with suppress(ConnectionError):
                 answer(self.wfile.write, next(numbers))
 
@@ -131,7 +132,7 @@ def test_a_stream_is_picked_up_again(monkeypatch, caplog, fault):
 @pytest.mark.parametrize("held_seconds", [0.8, 1.8])
 def test_frames_that_were_held_up_do_not_pass_for_new(kind, held_seconds):
     """The network stalls after 15 frames, and then delivers what it held. A frame's brightness is its number."""
-    images = [grey(3 * number) for number in range(20 + round(25 * held_seconds))]
+    images = [grey(3 * number) for number in range(20)]
     header = MJPEG_HEADER if kind == "mjpeg" else b"HTTP/1.0 200 OK\r\n\r\n"
     pieces = [part(image) for image in images] if kind == "mjpeg" else transport_stream(images)
     started = []
@@ -145,7 +146,7 @@ def test_frames_that_were_held_up_do_not_pass_for_new(kind, held_seconds):
         started.append(time.monotonic())
         send_paced(send, pieces[:15])
         time.sleep(held_seconds)
-        send(b"".join(pieces[15:20]))
+        send(b"".join(pieces[15:]))
         time.sleep(0.2)
 
     understated = []
@@ -196,16 +197,19 @@ def test_a_frozen_stream_grows_old_and_then_gives_no_frames_until_it_moves(monke
         assert next(filter(None, frames)).image.mean() > 150
 
 
-@pytest.mark.parametrize("path", ["snapshot.jpg", "cgi-bin/snapshot?channel=1"])
-def test_a_snapshot_address_is_asked_again_at_once(monkeypatch, caplog, path):
+@pytest.mark.parametrize("path", ["snapshot.jpg", "snapshot.jpg?channel=1", "snapshot?file=a.JPG", "cgi-bin/snapshot"])
+@pytest.mark.parametrize("states_length", [True, False])
+def test_a_snapshot_address_is_asked_again_at_once(monkeypatch, caplog, path, states_length):
     monkeypatch.setattr(feed, "RECONNECT_SECONDS", 1000)
 
     def answer(send, number):
-        jpeg = encode_picture(grey(number % 250), ".jpg")
-        send(b"HTTP/1.0 200 OK\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b" % (len(jpeg), jpeg))
+        jpeg = encode_picture(np.random.default_rng(number).integers(0, 256, (240, 320, 3), np.uint8), ".jpg")
+        length = b"Content-Length: %d\r\n" % len(jpeg) if states_length else b""
+        send(b"HTTP/1.0 200 OK\r\nContent-Type: image/jpeg\r\n%b\r\n%b" % (length, jpeg))
 
     with watching(answer, path) as frames:
-        assert len(list(islice(filter(None, islice(frames, 40)), 5))) == 5
+        pictures = [frame.image for frame in islice(filter(None, islice(frames, 40)), 3)]
+    assert [picture[-8:].std() > 30 for picture in pictures] == [True] * 3  # each whole, down to its last rows
     assert not caplog.text
 
 

@@ -5,7 +5,6 @@ import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
 from time import monotonic
 
 import numpy as np
@@ -69,19 +68,25 @@ class Feed:
 
     def _read_connection(self, stop: threading.Event) -> Generator[Frame, None, float]:
         """Returns how long to wait before the next connection."""
-        start, count = monotonic(), 0
+        start = monotonic()
         connection = self._first or self._connect()
         self._first = None
-        with closing(connection):
+        count = 0
+        try:
             for image, captured in connection.pictures():
                 if stop.is_set():
                     return 0
                 count += 1
                 if frame := self._admit(image, captured):
                     yield frame
+            ending = CameraError("the connection was closed")
+        except CameraError as error:
+            ending = error
+        finally:
+            connection.close()
         if count != 1:
-            raise CameraError("the connection was closed")
-        # A snapshot address answers each request with one picture.
+            raise ending
+        # A snapshot address answers each request with one picture, and many then just hang up.
         return max(start + 1 / self._camera.frame_rate - monotonic(), 0)
 
     def _admit(self, image: Pixels, captured: float) -> Frame | None:

@@ -9,6 +9,7 @@ import av
 from perigate.capture.clocks import StampClock, WaitClock
 from perigate.capture.display import DECODER_OPTIONS, Display
 from perigate.capture.feed import Connection
+from perigate.capture.pictures import PICTURE_SUFFIXES
 from perigate.capture.source import STALL_SECONDS
 from perigate.core.arrays import Pixels
 from perigate.core.errors import CameraError
@@ -31,6 +32,9 @@ SKIP_SECONDS_BEHIND = 0.2
 class Stream(Connection):
     def __init__(self, address: str) -> None:
         self._connected = monotonic()
+        if address.startswith("http") and address.lower().endswith(tuple(PICTURE_SUFFIXES)):
+            # Going by the suffix, FFmpeg would need a length, which many cameras do not state. A fragment is not sent.
+            address += "#"
         try:
             self._container = av.open(address, options=OPTIONS, timeout=(OPEN_SECONDS, STALL_SECONDS))
         except av.FFmpegError as error:
