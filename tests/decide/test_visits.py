@@ -147,3 +147,28 @@ def test_without_liveness_too_only_the_nearest_person_is_matched(enrolled, pipel
     assert reasons((stranger, 160, 60), (member, 560, 110)) == [None]
     assert reasons((stranger, 160, 100), (member, 560, 110)) == ["several_people"]
     assert reasons((member, 160, 60), (stranger, 560, 110)) == ["unknown"]
+
+
+def test_identify_answers_for_the_nearest_person_in_a_picture_or_a_video(
+    enrolled, pipeline, member, stranger, tmp_path
+):
+    def picture(name, *people):
+        cv2.imwrite(str(tmp_path / name), together(pipeline.locator, *people))
+        return tmp_path / name
+
+    def video(name, *scenes):
+        writer = cv2.VideoWriter(str(tmp_path / name), cv2.VideoWriter.fourcc(*"MJPG"), 5, (800, 400))
+        for frame in filmed(*[(together(pipeline.locator, *people), count) for people, count in scenes]):
+            writer.write(frame.image)
+        writer.release()
+        return tmp_path / name
+
+    behind = (member, 160, 60)
+    expected = {
+        picture("in front.png", (stranger, 160, 60), (member, 560, 110)): None,
+        picture("behind.png", behind, (stranger, 560, 110)): "unknown",
+        picture("beside.png", (stranger, 160, 100), (member, 560, 110)): "several_people",
+        video("overtaken.avi", ([behind], 5), ([behind, (stranger, 560, 110)], 4)): "unknown",
+        video("joined.avi", ([behind], 3), ([behind, (stranger, 560, 60)], 1)): "several_people",
+    }
+    assert [answer.decision.reason for answer in perigate.identify(list(expected), enrolled)] == list(expected.values())
