@@ -7,6 +7,7 @@ import pytest
 from perigate.core.vocabulary import Outcome, Proof
 from perigate.protocol import subscriber as subscribing
 from perigate.protocol.endpoints import Channel
+from perigate.protocol.messages import decode, encode
 from perigate.protocol.requests import AskClock, Reply
 from perigate.protocol.subscriber import Decided, Subscriber
 from support import decision_message
@@ -19,8 +20,8 @@ def clock(monkeypatch):
     return clock
 
 
-def judged(clock, reply, delay=0.0):
-    """A match of boot "a" that expires at uptime 102, when the service's clock gives this reply after this delay."""
+def judged(clock, reply, delay=0.0, expires_uptime=102.0):
+    """A match of boot "one", when the service's clock gives this reply after this delay."""
 
     def ask(channel, request, _):
         assert (channel, request) == (Channel.REPLAY, AskClock())
@@ -29,12 +30,13 @@ def judged(clock, reply, delay=0.0):
 
     with Subscriber() as subscriber:
         subscriber.ask = ask
-        subscriber._take(decision_message(boot="a", expires_uptime=102.0), [])
+        subscriber._take(decode(encode(decision_message(boot="one", expires_uptime=expires_uptime))), [])
         return subscriber.receive(0)
 
 
-def test_a_decision_is_fresh_for_what_was_left_of_its_life_when_the_clock_was_asked(clock):
-    decided = judged(clock, Reply(boot="a", uptime=100.5), delay=0.25)
+@pytest.mark.parametrize("uptime", [0.5, 100.5])
+def test_a_decision_is_fresh_for_what_was_left_of_its_life_when_the_clock_was_asked(clock, uptime):
+    decided = judged(clock, Reply(boot="one", uptime=uptime), delay=0.25, expires_uptime=uptime + 1.5)
     for clock.now, fresh in ((5001.25, True), (5001.5, False), (5001.75, False)):
         assert (decided.fresh, decided.opens()) == (fresh, fresh)
 
@@ -44,17 +46,32 @@ def test_a_decision_is_fresh_for_what_was_left_of_its_life_when_the_clock_was_as
     [
         None,
         Reply(error="refused"),
-        Reply(boot="a"),
-        Reply(boot="a", uptime=102.0),
+        Reply(boot="one"),
+        Reply(boot="one", uptime=102.0),
         # After a reboot the uptime is small again, and would make any old decision look young.
-        Reply(boot="b", uptime=100.5),
-        Reply(boot="0", uptime=1.0),
+        Reply(boot="two", uptime=100.5),
+        Reply(boot="another", uptime=1.0),
         Reply(uptime=100.5),
     ],
 )
 def test_a_decision_that_its_own_boot_does_not_vouch_for_is_stale(clock, reply):
     decided = judged(clock, reply)
     assert (decided.fresh, decided.opens("none")) == (False, False)
+
+
+def test_only_the_next_decision_is_handed_out_so_a_repeat_cannot_open_twice(clock):
+    with Subscriber() as subscriber:
+        # The clock answers, and replays do not.
+        subscriber.ask = lambda *_: Reply(boot="a", uptime=100.5)
+        for sequence in (6, 6, 5, 7, 9, 8):
+            subscriber._take(decision_message(sequence=sequence), [])
+        events = list(iter(lambda: subscriber.receive(0), None))
+    assert [event.message.sequence if isinstance(event, Decided) else event.kind for event in events] == [
+        6,
+        7,
+        "gap",
+        8,
+    ]
 
 
 def test_a_decision_is_stale_unless_vouched_for_and_a_replayed_one_always(clock):

@@ -5,7 +5,6 @@ from gpiozero import Device
 from gpiozero.pins.mock import MockFactory
 
 from perigate.config import Door
-from perigate.core.errors import SetupError
 from perigate.core.vocabulary import Outcome, Prompt, Proof
 from perigate.protocol.messages import PromptMessage, StatusMessage
 from perigate.protocol.subscriber import Decided, Trouble
@@ -108,8 +107,3 @@ def test_lamps_follow_the_prompt(pins):
         for prompt, lit in ((Prompt.LOOK_LEFT, (1, 0)), (Prompt.BLINK, (0, 1)), (Prompt.NONE, (0, 0))):
             driver.handle(PromptMessage(version=1, device="d", boot="b", visit=1, prompt=prompt))
             assert (pins.pin(22).state, pins.pin(23).state) == lit
-
-
-def test_a_lamp_cannot_share_the_relays_pin():
-    with pytest.raises(SetupError, match="already in use"):
-        DoorDriver(Door(relay_pin=17, lamps={"blink": 17}))

@@ -76,6 +76,12 @@ def test_the_relay_is_never_on_at_a_start_or_a_stop(lgpio, active_high, off, pul
     assert (lgpio.levels, lgpio.claims[17], lgpio.open_chips) == ({17: [off], 22: [0]}, (0, pull), [])
 
 
+def test_a_lamp_on_the_relays_pin_is_refused_before_any_pin_is_touched(lgpio):
+    with pytest.raises(SetupError, match="pin 17 is already in use"):
+        DoorDriver(Door(relay_pin=17, active_high=False, lamps={"blink": 17}))
+    assert not lgpio.levels
+
+
 def test_a_pulse_ends_by_itself_or_with_the_program(lgpio):
     with open_output(17, active_high=False) as relay:
         relay.pulse(0.01)
