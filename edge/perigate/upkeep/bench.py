@@ -35,13 +35,13 @@ def time_stages(bundle: Bundle, frames: Iterable[Frame]) -> dict[str, float]:
 
     for frame in frames:
         if sighting := timed("track", tracker.follow, frame):
-            eyes, totals = sighting.eyes, times["track"][-1]
+            eyes = sighting.eyes
             strip = timed("cut the strip", cut_strip, frame.image, eyes)
             unary = timed("features and classifiers", pipeline.segmenter.classifiers.costs, strip)
             solution = timed("Hough transform and MRF", pipeline.segmenter.field.solve, unary, allowed_components(eyes))
             rois = timed("cut the ROIs", cut_rois, frame.image, interpret(eyes, solution))
             timed("tracked frame", pipeline.observe, frame.image, eyes)
-            times["tracked frame"][-1] += totals
+            times["tracked frame"][-1] += times["track"][-1]
             timed("search (when nobody is followed)", pipeline.locator.find, frame.image, frame.small)
             timed("describe (a few frames of a visit)", embedding.describe, rois)
     if "tracked frame" not in times:

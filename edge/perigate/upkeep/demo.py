@@ -10,6 +10,7 @@ import numpy as np
 from perigate.bundle import Bundle
 from perigate.capture.pictures import encode_picture
 from perigate.config import Config
+from perigate.core.arrays import Pixels
 from perigate.core.vocabulary import Outcome
 from perigate.offline.enrolling import enroll
 from perigate.pipeline import Pipeline
@@ -41,7 +42,10 @@ def run_demo(out: Path, say: Callable[[str], None]) -> bool:
     out.mkdir(parents=True, exist_ok=True)
     say(INTRODUCTION)
     pipeline = Pipeline(Bundle.load())
-    clip = Clip(pipeline.locator).add(member, 40, BLINK).pause(20).add(member, 40).pause(20).add(stranger, 40, BLINK)
+    clip = Clip(pipeline.locator)
+    clip.add(member, 40, BLINK).pause(20)
+    clip.add(member, 40).pause(20)
+    clip.add(stranger, 40, BLINK)
     with tempfile.TemporaryDirectory() as folder:
         config = Config(state=folder, device="demo")
         Path(folder, "member.png").write_bytes(encode_picture(member))
@@ -55,13 +59,18 @@ def run_demo(out: Path, say: Callable[[str], None]) -> bool:
         say(f"{scene:34} -> {decision.outcome:9} {decision.name or ''}".rstrip())
     say(f"\nThe subscriber also received {rois} ROIs from {summary.frames} frames.")
 
-    views = (Clip(pipeline.locator, (640, 480), 220).add(photograph, 1) for photograph in (member, stranger))
-    seen = filter(None, (pipeline.analyse(frame.image) for view in views for frame in view))
-    (out / "overlay.png").write_bytes(
-        encode_picture(np.hstack([draw_overlay(each.image, each.segmentation) for each in seen]))
-    )
+    _draw_overlays(pipeline, [member, stranger], out / "overlay.png")
     say(f"Look at {out / 'overlay.png'}")
     return rois > 0 and [decision.outcome for decision in decisions] == list(SCENES.values())
+
+
+def _draw_overlays(pipeline: Pipeline, photographs: list[Pixels], path: Path) -> None:
+    overlays = []
+    for photograph in photographs:
+        for frame in Clip(pipeline.locator, (640, 480), 220).add(photograph, 1):
+            if seen := pipeline.analyse(frame.image):
+                overlays.append(draw_overlay(seen.image, seen.segmentation))
+    path.write_bytes(encode_picture(np.hstack(overlays)))
 
 
 def _listen(endpoint: str) -> tuple[list[DecisionMessage], int]:
