@@ -17,6 +17,7 @@ from perigate.audit.log import AuditLog
 
 folder, rng, looks = Path(sys.argv[1]), random.Random(0), [made_up_look(seed) for seed in range(3)]
 for boot in map(str, range(200)):
+    heard, tell = os.pipe()
     if not (child := os.fork()):
         gallery, log = Gallery(folder / "gallery.db", create=True), AuditLog(folder / "audit.db", create=True)
         log.begin(boot)
@@ -25,9 +26,14 @@ for boot in map(str, range(200)):
             os.write(1, f"person {boot}-{number}\\n".encode())
             log.record(decision_message(boot=boot, sequence=number))
             os.write(1, f"decision {boot}-{number}\\n".encode())
+            os.write(tell, b".")
+    os.close(tell)
+    if int(boot) % 10 == 9:  # so that some writes are acknowledged, however busy the machine is
+        os.read(heard, 1)
     time.sleep(rng.uniform(0, 0.04))
     os.kill(child, signal.SIGKILL)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+    os.close(heard)
 """
 
 
