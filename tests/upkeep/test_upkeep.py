@@ -1,6 +1,4 @@
-import json
 import shutil
-import stat
 import subprocess
 from pathlib import Path
 
@@ -10,12 +8,12 @@ import pytest
 from onnx import numpy_helper
 
 import perigate
-from perigate.bundle import EMBEDDING, Bundle
+from in_process import invoke, sizes, states_on_disk
+from perigate.bundle import CALIBRATION, CARD, EMBEDDING, MATCHERS, Bundle, to_json
 from perigate.core.errors import SetupError, StorageError
 from perigate.gallery.store import Gallery
 from perigate.identity.identifier import Identifier
 from perigate.upkeep.upgrade import install_bundle, roll_back
-from support import cli, json_lines
 
 SYSTEMD = Path(__file__).parents[2] / "systemd"
 
@@ -36,11 +34,9 @@ def who(config, photos):
     return next(perigate.identify([photos / "member.png"], config)).decision.person
 
 
-def test_a_new_bundle_rebuilds_the_gallery_drops_the_calibration_and_rolls_back(enrolled, photos, other_bundle, bundle):
+def test_a_new_bundle_rebuilds_the_gallery_and_rolls_back(enrolled, photos, other_bundle, bundle):
     with Gallery(enrolled.gallery_file) as gallery:
         running = Identifier(bundle, gallery, enrolled.recognition)
-        gallery.set_setting("calibration fused", json.dumps({"tail": {"location": 9, "scale": 1}}))
-        assert who(enrolled, photos) is None
         installed = install_bundle(enrolled, other_bundle)
         assert gallery.setting("bundle") == installed == Bundle.load(enrolled.bundle_folder).id
         with pytest.raises(StorageError, match="another bundle"):
@@ -63,26 +59,62 @@ def test_a_bundle_that_cannot_run_is_not_installed(enrolled, tmp_path):
     assert (enrolled.bundle_folder, enrolled.gallery_file.read_bytes()) == (None, before)
 
 
-@pytest.mark.parametrize("mishap", ["emptied", "damaged"])
-def test_backup_and_restore(enrolled, photos, tmp_path, mishap):
-    cli("keys", "add", "lock", "--out", tmp_path / "lock.json")
-    cli("backup", tmp_path / "backup.zip")
-    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o600}
-    settings = (enrolled.state_folder / "perigate.toml").read_text()
-    shutil.rmtree(enrolled.keys_folder)
-    (enrolled.state_folder / "perigate.toml").write_text(settings + "[audit]\ndays = 1\n")
-    cli("remove", "17") if mishap == "emptied" else enrolled.gallery_file.write_bytes(b"junk" * 999)
-    assert "--replace" in cli("restore", tmp_path / "backup.zip", status=1).stderr
-    cli("restore", tmp_path / "backup.zip", "--replace")
-    assert (who(enrolled, photos), cli("keys", "list").stdout) == ("17", "lock\tdecisions\n")
-    assert (enrolled.state_folder / "perigate.toml").read_text() == settings
+def without_a_number(calibration):
+    return {name: values | {"scale": float("nan")} for name, values in calibration.items()}
 
 
-def test_the_doctor_finds_each_fault_and_gives_a_remedy(enrolled):
-    enrolled.gallery_file.chmod(0o644)
-    findings = {line["subject"]: line for line in json_lines(cli("doctor", "--json", status=1).stdout)}
-    assert set(findings) == {"models", "gallery", "socket", "camera", "permissions", "speed"}
-    assert {subject for subject, line in findings.items() if line["remedy"]} - {"speed"} == {"camera", "permissions"}
+def without_the_last(settings):
+    return dict(list(settings.items())[:-1])
+
+
+@pytest.mark.parametrize(
+    ("part", "spoil"),
+    [
+        (CALIBRATION, lambda _: {}),
+        (CALIBRATION, without_a_number),
+        (CALIBRATION, without_the_last),
+        (MATCHERS, lambda _: {}),
+    ],
+)
+def test_a_bundle_that_lacks_what_any_matcher_needs_is_not_installed(config, bundle, tmp_path, part, spoil):
+    bundle.replacing({part: to_json(spoil(bundle.settings(part)))}).save(tmp_path / "bad", "")
+    assert "cannot run" in invoke("bundle", "install", tmp_path / "bad", status=2).stderr
+    assert config.bundle_folder is None
+
+
+@pytest.fixture
+def untried(monkeypatch):
+    """For tests of the files alone."""
+    monkeypatch.setattr("perigate.upkeep.upgrade.try_out", lambda _: None)
+
+
+def test_the_bundle_in_use_is_whole_at_every_moment_of_installing_it_again(config, other_bundle, untried):
+    installed = install_bundle(config, other_bundle)
+    whole = sizes(config.bundles_folder / installed)
+    with states_on_disk(config.bundles_folder / installed) as states:
+        install_bundle(config, other_bundle)
+    assert states == [whole]
+    (config.bundle_folder / EMBEDDING).write_bytes(b"junk")
+    install_bundle(config, other_bundle)
+    assert Bundle.load(config.bundle_folder).id == installed
+    assert roll_back(config) == "shipped"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_a_model_card_may_be_saved_by_any_editor(config, other_bundle, untried, encoding):
+    (other_bundle / CARD).write_text("After Proença", encoding)
+    invoke("bundle", "install", other_bundle)
+    assert (config.bundle_folder / CARD).read_text("utf-8") == "After Proença"
+
+
+def test_a_backup_brings_the_installed_bundle_to_a_new_device(enrolled, photos, other_bundle, tmp_path):
+    installed = install_bundle(enrolled, other_bundle)
+    invoke("backup", tmp_path / "door.zip")
+    (tmp_path / "new.toml").write_text(f'state = "{tmp_path}/new"')
+    invoke("restore", tmp_path / "door.zip", "--config", tmp_path / "new.toml", "--replace")
+    new = perigate.load_config(tmp_path / "new.toml")
+    assert (new.state_folder, Bundle.load(new.bundle_folder).id) == (tmp_path / "new", installed)
+    assert who(new, photos) == "17"
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")

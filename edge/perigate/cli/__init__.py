@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -44,21 +44,27 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except InputError as error:
+            _fail(str(error), status=1)
         except PerigateError as error:
-            message, status = str(error), 1 if isinstance(error, InputError) else 2
+            _fail(str(error))
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
-            message, status = f"{error.filename}: {error.strerror}" if error.filename else str(error), 2
+            _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        except MemoryError:
+            _fail("there is not enough memory for this")
         except ModuleNotFoundError as error:
-            extra = next(
-                (extra for extra, names in EXTRAS.items() if (error.name or "").partition(".")[0] in names), None
-            )
-            if extra is None:
-                raise
-            message, status = f"this command needs {error.name}: in perigate's folder, run pip install '.[{extra}]'", 2
-        click.echo(f"perigate: {message}", err=True)
-        raise click.exceptions.Exit(status)
+            package = (error.name or "").partition(".")[0]
+            for extra, packages in EXTRAS.items():
+                if package in packages:
+                    _fail(f"this command needs {error.name}: in perigate's folder, run pip install '.[{extra}]'")
+            raise
+
+
+def _fail(message: str, status: int = 2) -> NoReturn:
+    click.echo(f"perigate: {message}", err=True)
+    raise click.exceptions.Exit(status)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -4,32 +4,47 @@ import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import click
 
 from perigate.config import Liveness, MatcherName, load_config
+from perigate.gallery.names import printable
 
 PATH = click.Path(path_type=Path, readable=False)
-# Each option overrides one key of the configuration.
-OVERRIDES: dict[str, tuple[str, Any, str]] = {
-    "gallery": ("gallery", PATH, "The gallery file."),
-    "bundle": ("bundle", PATH, "A bundle folder, in place of the installed one."),
-    "source": ("source", str, "picamera, usb:N, an rtsp:// URL, a video or a folder."),
-    "bind": ("publish.bind", str, "Where to publish: ipc://PATH or tcp://ADDRESS:PORT."),
-    "connect": ("publish.bind", str, "The service's endpoint."),
-    "key": ("publish.client_key", PATH, "The client's key file, for a TCP endpoint."),
-    "roi_rate": ("publish.roi_rate", float, "Publish the ROIs of at most this many frames a second."),
-    "matcher": ("recognition.matcher", click.Choice(get_args(MatcherName)), "[default: fused]"),
-    "region": ("recognition.region", click.IntRange(1, 4), "For park, msift and pdm: 1 is the widest, 4 the tightest."),
-    "spectrum": ("recognition.spectrum", click.Choice(["visible", "nir"]), "Picks the region. nir is experimental."),
-    "false_accept_rate": ("recognition.false_accept_rate", float, "Per stranger's visit. [default: 0.001]"),
-    "liveness": ("visits.liveness", click.Choice(get_args(Liveness)), "[default: blink]"),
-    "port": ("view.port", int, "[default: 8470]"),
+
+
+class Override(NamedTuple):
+    """An option that overrides one key of the configuration."""
+
+    key: str
+    type: Any
+    help: str
+
+
+OVERRIDES = {
+    "gallery": Override("gallery", PATH, "The gallery file."),
+    "bundle": Override("bundle", PATH, "A bundle folder, in place of the installed one."),
+    "source": Override("source", str, "picamera, usb:N, an rtsp:// URL, a video or a folder."),
+    "bind": Override("publish.bind", str, "Where to publish: ipc://PATH or tcp://ADDRESS:PORT."),
+    "connect": Override("publish.bind", str, "The service's endpoint."),
+    "key": Override("publish.client_key", PATH, "The client's key file, for a TCP endpoint."),
+    "roi_rate": Override("publish.roi_rate", float, "Publish the ROIs of at most this many frames a second."),
+    "matcher": Override("recognition.matcher", click.Choice(get_args(MatcherName)), "[default: fused]"),
+    "region": Override(
+        "recognition.region", click.IntRange(1, 4), "For park, msift and pdm: 1 is the widest, 4 the tightest."
+    ),
+    "spectrum": Override(
+        "recognition.spectrum", click.Choice(["visible", "nir"]), "Picks the region. nir is experimental."
+    ),
+    "false_accept_rate": Override("recognition.false_accept_rate", float, "Per stranger's visit. [default: 0.001]"),
+    "liveness": Override("visits.liveness", click.Choice(get_args(Liveness)), "[default: blink]"),
+    "port": Override("view.port", int, "[default: 8470]"),
 }
 MATCHING = ("bundle", "matcher", "region", "spectrum")
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
+config_option = click.option("--config", type=PATH, help="The TOML file. [default: /etc/perigate/perigate.toml]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON lines only.")
 twin = click.option("--twin", is_flag=True, help="Accept someone who looks like an enrolled person.")
 changed = click.option("--changed", is_flag=True, help="Accept looks that seem not to be of one person.")
@@ -41,14 +56,13 @@ def configured(*names: str) -> Decorator:
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def wrapper(config: Path | None, **values: Any) -> None:
-            changes = {OVERRIDES[name][0]: values.pop(name) for name in names}
+            changes = {OVERRIDES[name].key: values.pop(name) for name in names}
             command(load_config(config).changed(changes), **values)
 
         for name in reversed(names):
-            click.option(f"--{name.replace('_', '-')}", type=OVERRIDES[name][1], help=OVERRIDES[name][2])(wrapper)
-        return click.option("--config", type=PATH, help="The TOML file. [default: /etc/perigate/perigate.toml]")(
-            wrapper
-        )
+            override = OVERRIDES[name]
+            click.option(f"--{name.replace('_', '-')}", type=override.type, help=override.help)(wrapper)
+        return config_option(wrapper)
 
     return decorate
 
@@ -77,5 +91,7 @@ class Report:
 
 def in_words(decision: Any) -> str:
     """For a decision, or its message."""
-    who = decision.person if decision.name in (None, decision.person) else f"{decision.person} ({decision.name})"
-    return f"{decision.outcome} {who}" if decision.person else f"{decision.outcome} ({decision.reason})"
+    if not decision.person:
+        return f"{decision.outcome} ({decision.reason})"
+    words = f"{decision.outcome} {printable(decision.person)}"
+    return words if decision.name in (None, decision.person) else f"{words} ({printable(decision.name)})"

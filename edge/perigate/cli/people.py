@@ -10,6 +10,8 @@ from perigate.bundle import Bundle
 from perigate.cli.options import PATH, Report, as_json, changed, configured, twin
 from perigate.config import Config
 from perigate.core.errors import InputError
+from perigate.gallery.names import printable
+from perigate.upkeep import KEPT_BY_RESTORE
 
 if TYPE_CHECKING:
     from perigate.gallery.store import Gallery
@@ -29,7 +31,7 @@ def list_people(config: Config, as_json: bool) -> None:
     report = Report(as_json)
     with _gallery(config) as gallery:
         for person in gallery.people():
-            report.result(asdict(person), f"{person.id}\t{person.name}\t{person.looks}")
+            report.result(asdict(person), f"{printable(person.id)}\t{printable(person.name)}\t{person.looks}")
 
 
 @click.command()
@@ -54,6 +56,8 @@ def remove(config: Config, people: tuple[str, ...]) -> None:
                 gallery.remove(person)
             except InputError as error:
                 report.problem(str(error))
+    for path in config.state_folder.glob(KEPT_BY_RESTORE):
+        click.echo(f"perigate: {path}, kept by `restore`, may still hold their pictures; delete it", err=True)
     report.finish()
 
 
@@ -78,10 +82,11 @@ def import_file(config: Config, file: Path, twin: bool, changed: bool) -> None:
     """Add the people of an export or another gallery."""
     from perigate.identity.enrolment import Overrides
     from perigate.identity.migration import open_to_change
-    from perigate.offline.transfer import import_people
+    from perigate.offline.transfer import Export, import_people
 
     report = Report()
     bundle = Bundle.load(config.bundle_folder)
+    Export(file).close()  # so that a wrong file leaves no new gallery behind
     with open_to_change(config, bundle, create=True) as gallery:
         for result in import_people(bundle, gallery, file, Overrides(twin, changed)):
             if isinstance(result, InputError):

@@ -7,8 +7,9 @@ from typing import get_args
 import click
 
 from perigate.bundle import Bundle
-from perigate.cli.options import PATH, Report, as_json, configured, in_words
+from perigate.cli.options import PATH, Report, as_json, config_option, configured, in_words
 from perigate.config import Config, Right, config_file
+from perigate.gallery.names import appearance, clean_name, find_name, printable
 
 
 def _config_file() -> Path | None:
@@ -19,11 +20,11 @@ def _config_file() -> Path | None:
 @as_json
 @configured("source", "gallery", "bind", "bundle")
 def doctor(config: Config, as_json: bool) -> None:
-    """Check the camera, models, gallery, socket, permissions and speed."""
+    """Check the models, gallery, service, socket, camera, liveness setting, permissions and speed."""
     from perigate.upkeep.doctor import examine
 
     report = Report(as_json)
-    for finding in examine(config):
+    for finding in examine(config, _config_file()):
         text = f"{'FAIL' if finding.remedy else 'ok':4} {finding.subject}: {finding.text}"
         report.result(vars(finding), f"{text}\n     To mend: {finding.remedy}" if finding.remedy else text)
         report.incomplete |= bool(finding.remedy)
@@ -44,11 +45,11 @@ def bench(config: Config, source: str | None, frames: int, as_json: bool) -> Non
     from perigate.upkeep.bench import time_stages
 
     bundle = Bundle.load(config.bundle_folder)
-    with open_source(source, config.camera) if source else Clip(Locator(bundle)).add(astronaut(), frames) as opened:
+    opened = open_source(source, config.camera) if source else Clip(Locator(bundle)).add(astronaut(), frames)
+    with opened:
         stages = time_stages(bundle, filter(None, islice(opened, frames)))
-    Report(as_json).result(
-        stages, "\n".join(f"{milliseconds:7.2f} ms  {stage}" for stage, milliseconds in stages.items())
-    )
+    lines = [f"{milliseconds:7.2f} ms  {stage}" for stage, milliseconds in stages.items()]
+    Report(as_json).result(stages, "\n".join(lines))
 
 
 @click.command()
@@ -81,10 +82,11 @@ def keys() -> None:
 @configured()
 def add_key(config: Config, name: str, rights: tuple[Right, ...], out: Path) -> None:
     """Make a key for one client."""
-    from perigate.gallery.names import clean_name
     from perigate.protocol.keys import Keyring
 
-    Keyring(config.keys_folder).add(clean_name(name), list(rights), out)
+    keyring, name = Keyring(config.keys_folder), clean_name(name)
+    taken = {appearance(other): other for other in keyring.clients()}
+    keyring.add(taken.get(appearance(name), name), list(rights), out)  # which refuses a name that is taken
     click.echo(f"{out}: may use {', '.join(rights)}")
 
 
@@ -95,7 +97,7 @@ def list_keys(config: Config) -> None:
     from perigate.protocol.keys import Keyring
 
     for name, client in Keyring(config.keys_folder).clients().items():
-        click.echo(f"{name}\t{', '.join(client.rights)}")
+        click.echo(f"{printable(name)}\t{', '.join(client.rights)}")
 
 
 @keys.command("revoke")
@@ -103,11 +105,11 @@ def list_keys(config: Config) -> None:
 @configured()
 def revoke_key(config: Config, name: str) -> None:
     """Stop admitting a client."""
-    from perigate.gallery.names import clean_name
     from perigate.protocol.keys import Keyring
 
-    Keyring(config.keys_folder).revoke(clean_name(name))
-    click.echo("revoked; restart the service to cut a connection that is open now")
+    keyring = Keyring(config.keys_folder)
+    keyring.revoke(find_name(name, keyring.clients()) or name)
+    click.echo("revoked; a running service cuts its connections at once")
 
 
 @click.group()
@@ -122,9 +124,7 @@ def install(config: Config, folder: Path) -> None:
     """Verify a bundle, rebuild the gallery's templates, and switch to it."""
     from perigate.upkeep.upgrade import install_bundle
 
-    click.echo(
-        f"now using bundle {install_bundle(config, folder)}; any site calibration for another bundle was dropped"
-    )
+    click.echo(f"now using bundle {install_bundle(config, folder)}")
 
 
 @bundle.command()
@@ -140,22 +140,33 @@ def rollback(config: Config) -> None:
 @click.argument("file", type=PATH)
 @configured("gallery")
 def backup(config: Config, file: Path) -> None:
-    """Save the gallery, the configuration and the keys in one private FILE."""
+    """Save the gallery, audit log, configuration, keys and installed bundle in one private FILE."""
     from perigate.upkeep.backup import back_up
 
-    click.echo(f"{file}: {', '.join(back_up(config, _config_file(), file))}")
+    report = Report()
+    result = back_up(config, _config_file(), file)
+    click.echo(f"{file}: {', '.join(result.saved)}")
+    report.problem(*result.left_out)
+    report.finish()
 
 
-@click.command()
+@click.command("restore")
 @click.argument("file", type=PATH)
-@click.option("--replace", is_flag=True, help="Overwrite what is there.")
-@configured()
-def restore(config: Config, file: Path, replace: bool) -> None:
-    """Put a backup's gallery, configuration and keys back."""
-    from perigate.upkeep import backup
+@click.option("--replace", is_flag=True, help="Overwrite what is there, and keep a backup of it.")
+@config_option
+def restore_backup(config: Path | None, file: Path, replace: bool) -> None:
+    """Put a backup back, into the state that this device's configuration names."""
+    from perigate.upkeep.restore import restore
 
-    for path in backup.restore(config, _config_file(), file, replace=replace):
+    result = restore(file, config_file(config), replace=replace)
+    for path in result.files:
         click.echo(f"restored {path}")
+    for change in result.changes:
+        click.echo(change)
+    if result.kept:
+        click.echo(f"kept what was replaced in {result.kept}; it holds pictures, so delete it once you are sure")
+    if result.to_do:
+        click.echo(f"perigate: {result.to_do}", err=True)
 
 
 @click.command()
@@ -179,4 +190,4 @@ def audit(config: Config, as_json: bool) -> None:
             page = log.after(page[-1].boot, page[-1].sequence)
 
 
-COMMANDS = (doctor, bench, warm, keys, bundle, backup, restore, audit)
+COMMANDS = (doctor, bench, warm, keys, bundle, backup, restore_backup, audit)

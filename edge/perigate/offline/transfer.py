@@ -3,43 +3,102 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from perigate.bundle import Bundle
-from perigate.core.errors import InputError
-from perigate.gallery.names import clean_name
-from perigate.gallery.store import Gallery
+from perigate.capture.pictures import decode_picture
+from perigate.core.errors import DamagedError, InputError
+from perigate.core.files import write_private
+from perigate.gallery.names import printable, without_hidden
+from perigate.gallery.store import Gallery, Person, StoredLook
 from perigate.identity.enrolment import MOST_LOOKS, Overrides, Registrar
 from perigate.identity.looks import renew
+from perigate.locate.eyes import Eyes, Landmark
 from perigate.pipeline import Pipeline
 from perigate.recognise.matchers import default_matcher
 
+# In pixels, and far below that of any crop that an enrolment makes.
+LEAST_EYE_DISTANCE = 16
+
+
+class Export(Gallery):
+    """A gallery that is only read from, so that restoring it is no remedy."""
+
+    REPAIR = "`import` takes what `perigate export` wrote, and `perigate enroll` takes pictures"
+    REPAIR_PERSON = "they were not imported"
+
 
 def export_people(gallery: Gallery, out: Path, chosen: Sequence[str] = ()) -> int:
-    """Write the chosen people, or everyone, to a new file. Returns how many."""
+    """Write the chosen people, or everyone, to a new file, which appears whole or not at all. Returns how many."""
     if out.exists():
         raise InputError(f"{out} exists already")
     with gallery.transaction(writing=False):
-        names = {person.id: person.name for person in gallery.people()}
-        wanted = list(dict.fromkeys(map(clean_name, chosen))) or list(names)
-        if unknown := [person for person in wanted if person not in names]:
-            raise InputError(f"{unknown[0]!r} is not enrolled")
-        with Gallery(out, create=True) as copy, copy.transaction():
-            copy.set_setting("bundle", gallery.setting("bundle"))
-            for person in wanted:
-                copy.add(person, names[person], gallery.looks(person))
+        named = list(dict.fromkeys(gallery.find(text) for text in chosen))
+        wanted = named or [person.id for person in gallery.people()]
+        copy = gallery.extract(wanted, out)
+    with copy:
+        out.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_private(out, copy.to_bytes())
     return len(wanted)
 
 
 def import_people(bundle: Bundle, gallery: Gallery, source: Path, overrides: Overrides) -> Iterator[str | InputError]:
-    """Each person's id once they are in, or why they are not. Templates are remade from the crops."""
-    registrar = Registrar(bundle, gallery)
-    pipeline, embedding = Pipeline(bundle), default_matcher(bundle)
-    with Gallery(source) as other:
-        for person in other.people():
+    """Each person's id once they are in, and an error for each person or look that is not."""
+    importer = _Importer(bundle, gallery, overrides)
+    with Export(source) as export:
+        for person in export.people():
             try:
-                looks = [renew(pipeline, embedding, look) for look in other.looks(person.id)]
-                # Looks that someone vouched for with --changed need not be vouched for again.
-                trusted = Overrides(overrides.twin, overrides.changed or gallery.name_of(person.id) is None)
-                registrar.enrol(person.id, person.name, looks, trusted, most=MOST_LOOKS)
-                yield person.id
+                looks = export.looks(person.id)
+            except DamagedError as error:
+                yield InputError(str(error))
+            else:
+                yield from importer.add(person, looks)
+
+
+class _Importer:
+    def __init__(self, bundle: Bundle, gallery: Gallery, overrides: Overrides) -> None:
+        self._gallery, self._overrides = gallery, overrides
+        self._registrar = Registrar(bundle, gallery)
+        self._pipeline, self._embedding = Pipeline(bundle), default_matcher(bundle)
+
+    def add(self, person: Person, looks: list[StoredLook]) -> Iterator[str | InputError]:
+        """Templates are remade from the crops."""
+        renewed = []
+        for number, look in enumerate(looks, 1):
+            try:
+                _require_sound(look)
+                renewed.append(renew(self._pipeline, self._embedding, look))
             except InputError as error:
-                yield error
+                yield InputError(f"{person.id!r}: look {number} was left out: {error}")
+        try:
+            yield self._enrol(person, renewed)
+        except InputError as error:
+            yield error
+
+    def _enrol(self, person: Person, looks: list[StoredLook]) -> str:
+        plain_id = without_hidden(person.id)
+        with self._gallery.transaction(), self._gallery.enrolling_as_of(person.enrolled_at):
+            new = self._gallery.name_of(plain_id) is None
+            # Looks that someone vouched for with --changed need not be vouched for again. But whoever has the id
+            # without its invisible characters may be someone else.
+            changed = new or (self._overrides.changed and plain_id == person.id)
+            overrides = Overrides(self._overrides.twin, changed)
+            try:
+                self._registrar.enrol(plain_id, without_hidden(person.name), looks, overrides, most=MOST_LOOKS)
+            except InputError as error:
+                if plain_id == person.id:
+                    raise
+                raise InputError(f"'{printable(person.id)}' would be imported as {plain_id!r}, but {error}") from error
+        return plain_id
+
+
+def _require_sound(look: StoredLook) -> None:
+    image = decode_picture(look.crop) if isinstance(look.crop, bytes) else None
+    if image is None:
+        raise InputError("its picture is damaged or too large")
+    height, width = image.shape[:2]
+    points = look.landmarks
+    within_picture = np.all((points >= 0) & (points <= (width, height)))
+    complete = points.shape[1] == len(Landmark)
+    if not (complete and within_picture and Eyes(points.astype(float)).axis.length >= LEAST_EYE_DISTANCE):
+        raise InputError("its landmarks are damaged")
