@@ -142,6 +142,16 @@ def test_a_device_without_a_configuration_yet(config, backup, tmp_path, default_
     assert "does not exist" in mistyped.stderr
 
 
+def test_a_configuration_that_may_not_be_written_is_left_in_the_state_folder(backup, tmp_path, monkeypatch):
+    system, state = tmp_path / "system.toml", tmp_path / "state"
+    system.write_text(f'state = "{state}"')
+    monkeypatch.setattr("os.access", lambda *_: False)  # as for the service's user on a Pi
+    assert f"copy {state}/perigate.toml to {system}" in invoke("restore", backup, "--config", system).stderr
+    assert (load_config(system).audit.days, load_config(state / "perigate.toml").audit.days) == (30, 7)
+    assert listed("--config", state / "perigate.toml") == ["1", "2"]
+    assert load_config(state / "perigate.toml").state_folder == state
+
+
 def test_the_audit_log_comes_back_and_loses_nothing_newer(config, backup):
     config.audit_file.unlink()
     log_decision(config, "second")
