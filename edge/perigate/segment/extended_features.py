@@ -13,6 +13,7 @@ SKIN_COLOUR = np.array([80.0, 95.0, 125.0])  # B, G, R; dark enough to leave roo
 SKIN_SAMPLE = np.s_[MARGIN + 38 : MARGIN + 66 : 3, MARGIN + 40 : MARGIN + 160 : 4]
 NOSE_BRIDGE = np.s_[MARGIN + 30 : MARGIN + 58, MARGIN + 94 : MARGIN + 106]
 PLACES = ("outward", "downward", "along_eye", "under_top_lid", "over_bottom_lid", "from_iris", "eye_width")
+OUTWARD, DOWNWARD, ALONG_EYE, UNDER_TOP_LID, OVER_BOTTOM_LID, FROM_IRIS, EYE_WIDTH = range(len(PLACES))
 PLANES = (
     *PLACES,
     *("blue", "green", "red", "grey", "edges", "dark_lines", "mirrored_lines", "mirrored_grey", "bridge_edges"),
@@ -67,11 +68,8 @@ def fill(strip: Strip, balanced: Pixels, planes: dict[str, Pixels], places: Pixe
     cv2.blur(planes["red_chroma_3"], (15, 15), dst=planes["wide_chroma"])
     cv2.blur(planes["edges"], (15, 15), dst=planes["wide_edges"])
     # Hair mostly hangs down, where brows and wrinkles run across.
-    cv2.blur(
-        cv2.convertScaleAbs(cv2.Sobel(planes["upright_lines"], cv2.CV_16S, 2, 0, ksize=1), alpha=16),
-        (7, 7),
-        dst=planes["strands"],
-    )
+    curvature = cv2.Sobel(planes["upright_lines"], cv2.CV_16S, 2, 0, ksize=1)
+    cv2.blur(cv2.convertScaleAbs(curvature, alpha=16), (7, 7), dst=planes["strands"])
     _trace_brows(planes["value_5"], scratch, planes["under_brow"], planes["brow_strength"], planes["brow_thickness"])
 
 
@@ -84,9 +82,8 @@ def _trace_brows(value: Pixels, scratch: Floats, under: Pixels, strength: Pixels
     for row in range(*BROW_ROWS):
         above, here, below = value[row - BROW_REACH], value[row], value[row + BROW_REACH]
         for i in range(width):
-            dip = max(
-                np.float32(0.5) * (np.float32(above[i]) + np.float32(below[i])) - np.float32(here[i]), np.float32(0)
-            )
+            around = np.float32(0.5) * (np.float32(above[i]) + np.float32(below[i]))
+            dip = max(around - np.float32(here[i]), np.float32(0))
             total[i] += dip * dip
             moment[i] += dip * dip * np.float32(row)
             peak[i] = max(peak[i], dip)
@@ -107,23 +104,27 @@ def _measure_places(landmarks: Floats, arch: Floats, out: Pixels) -> None:
     """Each pixel's place relative to its own side's eye. Near the eye, in eighths of a pixel."""
     eight, middle, most, zero = np.float32(8), np.float32(128), np.float32(255), np.float32(0)
     for side in range(2):
-        eye, first = landmarks[side], side * (WIDTH // 2)
+        eye = landmarks[side]
+        first = side * (WIDTH // 2)
+        outward_sign = 2 * side - 1
         centre_x, centre_y = (eye[OUTER, 0] + eye[INNER, 0]) / 2, (eye[OUTER, 1] + eye[INNER, 1]) / 2
         half_width = max(abs(eye[OUTER, 0] - eye[INNER, 0]) / 2, 1)
-        slope = (eye[OUTER, 1] - eye[INNER, 1]) / (2 * half_width) * (2 * side - 1)
+        slope = (eye[OUTER, 1] - eye[INNER, 1]) / (2 * half_width) * outward_sign
         top, bottom = np.float32(eye[TOP, 1] - centre_y), np.float32(eye[BOTTOM, 1] - centre_y)
         columns = slice(MARGIN + first, MARGIN + first + WIDTH // 2)
         for i in range(WIDTH // 2):
             along = (first + i - centre_x) / half_width
             arch[i] = max(1 - along * along, -0.5)
-            out[0, MARGIN, MARGIN + first + i] = abs(2 * (first + i) - (WIDTH - 1))
-            out[2, MARGIN, MARGIN + first + i] = min(max(128 + 80 * along * (2 * side - 1), 0), 255)
+            out[OUTWARD, MARGIN, MARGIN + first + i] = abs(2 * (first + i) - (WIDTH - 1))
+            out[ALONG_EYE, MARGIN, MARGIN + first + i] = min(max(128 + 80 * along * outward_sign, 0), 255)
         for row in range(HEIGHT):
             at = MARGIN + row
-            outward, along_eye = out[0, at, columns], out[2, at, columns]
-            first_outward, first_along = out[0, MARGIN, columns], out[2, MARGIN, columns]
-            under, over, iris = out[3, at, columns], out[4, at, columns], out[5, at, columns]
-            level, tilt = np.float32(row - centre_y - slope * (first - centre_x)), np.float32(slope)
+            outward, along_eye = out[OUTWARD, at, columns], out[ALONG_EYE, at, columns]
+            first_outward, first_along = out[OUTWARD, MARGIN, columns], out[ALONG_EYE, MARGIN, columns]
+            under, over = out[UNDER_TOP_LID, at, columns], out[OVER_BOTTOM_LID, at, columns]
+            iris = out[FROM_IRIS, at, columns]
+            level = np.float32(row - centre_y - slope * (first - centre_x))
+            tilt = np.float32(slope)
             iris_x, iris_y = np.float32(first - eye[IRIS, 0]), np.float32(row - eye[IRIS, 1])
             for i in range(WIDTH // 2):
                 x = np.float32(np.int32(i))
@@ -133,5 +134,5 @@ def _measure_places(landmarks: Floats, arch: Floats, out: Pixels) -> None:
                 iris[i] = np.int32(min(eight * np.sqrt((x + iris_x) * (x + iris_x) + iris_y * iris_y), most))
             for i in range(WIDTH // 2):
                 outward[i], along_eye[i] = first_outward[i], first_along[i]
-            out[1, at, columns] = 3 * row
-            out[6, at, columns] = min(8 * half_width, 255)
+            out[DOWNWARD, at, columns] = 3 * row
+            out[EYE_WIDTH, at, columns] = min(8 * half_width, 255)

@@ -24,7 +24,9 @@ class Features:
     def __init__(self, feature_set: FeatureSet) -> None:
         self._extended = feature_set is FeatureSet.EXTENDED
         planes = paper_features.NAMES + (extended_features.PLANES if self._extended else ())
-        taps = [(plane, 0, 0) for plane in planes] + list(extended_features.NEIGHBOURS if self._extended else ())
+        taps = [(plane, 0, 0) for plane in planes]
+        if self._extended:
+            taps += extended_features.NEIGHBOURS
         self.names = [f"{plane}{out:+}{down:+}" if out or down else plane for plane, out, down in taps]
         self._stack = np.zeros((len(planes), PADDED.height, PADDED.width), np.uint8)
         self._planes = dict(zip(planes, self._stack, strict=True))
@@ -53,6 +55,8 @@ class Features:
 def _gather(stack: Pixels, offsets: Integers, pixels: Integers, out: Pixels) -> None:
     for n in range(len(pixels)):
         row, column = divmod(pixels[n], WIDTH)
-        at, side_offsets, vector = (row + MARGIN) * ROW + column + MARGIN, offsets[column // (WIDTH // 2)], out[n]
+        at = (row + MARGIN) * ROW + column + MARGIN
+        side_offsets = offsets[column // (WIDTH // 2)]
+        vector = out[n]
         for feature in range(len(side_offsets)):
             vector[feature] = stack[np.uint32(at + side_offsets[feature])]

@@ -70,9 +70,8 @@ def _measure_colour(pixels: Pixels, out: Pixels) -> None:
     for i in range(SIZE):
         value, least = max(blues[i], greens[i], reds[i]), min(blues[i], greens[i], reds[i])
         values[i] = value
-        saturations[i] = _byte(
-            np.float32(255) * np.float32(np.uint8(value - least)) / max(np.float32(value), np.float32(1))
-        )
+        chroma = np.float32(np.uint8(value - least))
+        saturations[i] = _byte(np.float32(255) * chroma / max(np.float32(value), np.float32(1)))
 
 
 @inlined
@@ -139,13 +138,11 @@ def _derive_colour(means: Pixels) -> None:
         blue, green, red = np.float32(blues[i]), np.float32(greens[i]), np.float32(reds[i])
         most = max(blue, green, red)
         chroma = max(most - min(blue, green, red), np.float32(1))
-        turn = (
-            green - blue
-            if most == red
-            else blue - red + chroma + chroma
-            if most == green
-            else red - green - chroma - chroma
-        )
+        from_red = green - blue
+        from_green = blue - red + chroma + chroma
+        from_blue = red - green - chroma - chroma
+        unless_red = from_green if most == green else from_blue
+        turn = from_red if most == red else unless_red
         hues[i] = _byte(np.float32(128) + np.float32(255 / 6) * turn / chroma)
         luma = np.float32(0.299) * red + np.float32(0.587) * green + np.float32(0.114) * blue
         blue_chromas[i] = _byte(np.float32(128) + np.float32(0.564) * (blue - luma))
@@ -174,9 +171,8 @@ def _gabor(values: Floats, taps: Floats, along: int, athwart: int, smooth: Float
         for tap in range(GABOR_TAPS):
             real += taps[1, tap] * smooth[i + tap * along]
             imaginary += taps[2, tap] * smooth[i + tap * along]
-        out[i + GABOR_TAPS // 2 * (ROW + 1)] = _byte(
-            np.float32(GABOR_GAIN) * np.sqrt(real * real + imaginary * imaginary)
-        )
+        magnitude = np.sqrt(real * real + imaginary * imaginary)
+        out[i + GABOR_TAPS // 2 * (ROW + 1)] = _byte(np.float32(GABOR_GAIN) * magnitude)
 
 
 @kernel
