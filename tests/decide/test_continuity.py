@@ -41,6 +41,10 @@ def test_a_cut_calls_for_a_look_at_once_and_a_stricter_comparison(followed, veri
     assert verifier.rates == [ACROSS_A_CUT, WHILE_FOLLOWED]
 
 
+def test_a_cut_is_noticed_whatever_the_contrast(followed):
+    assert followed.notice_cut(cv2.addWeighted(strip(MEMBER), 0.5, strip(OTHER), 0.5, 0), resumed=False)
+
+
 def test_one_unlike_look_after_a_cut_is_someone_else(followed):
     followed.notice_cut(strip(MEMBER), resumed=True)
     assert not followed.confirm(10.1, vector(STRANGER))

@@ -119,7 +119,7 @@ def test_a_match_waits_for_a_usable_frame():
 
 
 def test_an_unusable_visit_names_its_commonest_fault_and_costs_no_try():
-    door = Doorway("off", tries_per_minute=1).show(1, fault=Reason.DARK).show(9, fault=Reason.TOO_FAR)
+    door = Doorway("off", tries_per_minute=1).show(1, fault=Reason.DARK).show(15, fault=Reason.TOO_FAR)
     assert door.decisions == [Decision(Outcome.UNUSABLE, reason=Reason.TOO_FAR, visit=1)]
     assert (door.times, door.visits.prompt) == (about(5), Prompt.COME_CLOSER)
     assert door.show().reasons == ["too_far", "match"]

@@ -1,5 +1,6 @@
 """The challenge's rules, on made-up gazes."""
 
+import secrets
 from random import Random
 
 import pytest
@@ -36,7 +37,7 @@ class Subject:
         self.rests.append(self.time - began)
         return self.check.prompt
 
-    def answer(self, delay=0.3, degrees=16):
+    def answer(self, delay=0.3, degrees=14.5):
         self.asked.append(self.check.prompt)
         self.hold(delay)
         if self.check.prompt is Prompt.BLINK:
@@ -68,6 +69,15 @@ def test_the_order_and_the_rests_are_random():
         assert {subject.asked[place] for subject in subjects} == {*TOWARDS, Prompt.BLINK}
     first_rests = [subject.rests[0] for subject in subjects]
     assert 0.3 <= min(first_rests) < max(first_rests) - 1 < 0.95
+
+
+def test_a_visits_challenge_is_drawn_from_the_systems_randomness(monkeypatch):
+    monkeypatch.setattr(secrets, "SystemRandom", lambda: Random(5))
+    subject = Subject()
+    subject.check = ChallengeCheck()
+    subject.check.begin(subject.time)
+    expected = Subject(seed=5).obey()
+    assert (subject.obey().asked, subject.rests) == (expected.asked, expected.rests)
 
 
 def test_nothing_counts_before_it_begins_and_it_begins_once():

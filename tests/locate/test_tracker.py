@@ -1,8 +1,10 @@
+from dataclasses import replace
 from functools import partial
 
 import cv2
 import pytest
 
+from perigate.capture.source import Frame
 from perigate.locate.area import Area
 from perigate.locate.rivals import MEMORY_SECONDS, has_rival
 from perigate.locate.tracker import Tracker
@@ -60,8 +62,15 @@ def test_someone_behind_changes_nothing(pipeline, scene, member, stranger):
 @pytest.mark.parametrize("distance", [80, 100, 125])
 def test_someone_about_as_near_contests_the_door(pipeline, scene, member, stranger, distance):
     first = (member, LEFT, 100)
-    seen = follow(pipeline, (scene(first), 1), (scene(first, (stranger, RIGHT, distance)), 4))
+    seen = follow(pipeline, (scene(first), 1), (scene(first, (stranger, RIGHT, distance)), 5))
     assert [(each.track, each.contested) for each in (seen[0], seen[-1])] == [(1, False), (1, True)]
+
+
+def test_the_search_on_request_finds_a_smaller_rival_at_a_finer_level(pipeline, scene, member, stranger):
+    tracker = Tracker(pipeline.locator)
+    (frame,) = filmed((scene((member, LEFT, 78), (stranger, RIGHT, 59)), 1))
+    assert side(tracker.follow(frame)) == LEFT
+    assert not tracker.is_nearest()
 
 
 def test_a_frame_between_searches_is_searched_on_request(pipeline, scene, member, stranger):
@@ -76,9 +85,20 @@ def test_a_frame_between_searches_is_searched_on_request(pipeline, scene, member
 @pytest.mark.parametrize("spoil", [in_sunglasses, blurred, lambda image: image[:, : RIGHT + 40].copy()])
 def test_a_nearer_face_that_is_hard_to_make_out_still_counts(pipeline, scene, member, stranger, spoil):
     image = spoil(scene((member, LEFT, 48), (stranger, RIGHT, 120)))
-    assert all(each.contested or side(each) == RIGHT for each in follow(pipeline, (image, 3)))
+    tracker = Tracker(pipeline.locator)
+    assert side(tracker.follow(Frame(image))) == RIGHT or not tracker.is_nearest()
     behind = pipeline.locator.find(image, area=Area(zone=(0, 0, 0.4, 1)))
     assert has_rival(pipeline.locator, image, behind)
+
+
+def test_a_nearer_face_that_the_refiner_doubts_is_followed(pipeline, scene, member, stranger, monkeypatch):
+    def doubting(image, guess):
+        eyes = settle(image, guess)
+        return replace(eyes, presence=min(eyes.presence, 0.6)) if eyes and eyes.axis.middle[0] > 360 else eyes
+
+    both, settle = scene((member, LEFT, 48), (stranger, RIGHT, 120)), pipeline.locator.settle
+    monkeypatch.setattr(pipeline.locator, "settle", doubting)
+    assert {(side(each), each.contested) for each in follow(pipeline, (both, 3))} == {(RIGHT, False)}
 
 
 def test_hiding_ones_eyes_does_not_pass_the_door_to_someone_behind(pipeline, scene, member, stranger):
@@ -111,7 +131,7 @@ def test_a_passer_by_outside_the_zone_is_no_rival(pipeline, scene, member, stran
 
 
 def test_rivals_are_sought_now_and_then_and_at_the_coarse_levels_only(pipeline, scene, member, monkeypatch):
-    frames, tracker = filmed((scene((member, RIGHT, 130)), 35)), Tracker(pipeline.locator)
+    frames, tracker = filmed((scene((member, RIGHT, 90)), 25), rate=10), Tracker(pipeline.locator)
     tracker.follow(frames[0])
     levels, propose = [], pipeline.locator.detector.propose
     monkeypatch.setattr(pipeline.locator.detector, "propose", lambda level: levels.append(level) or propose(level))

@@ -8,19 +8,21 @@ from perigate.capture.source import Frame
 from perigate.core.arrays import Pixels
 from perigate.core.geometry import Axis, invert, transform
 from perigate.locate.area import ANYWHERE, AREA_SLACK, Area
-from perigate.locate.detector import pyramid
+from perigate.locate.detector import TYPICAL_DISTANCE, Proposal, pyramid
 from perigate.locate.eyes import Eyes
-from perigate.locate.locator import CERTAIN, FOUND, Locator
+from perigate.locate.locator import CERTAIN, Locator
 
 # Eye distance stands for nearness, but heads differ and a turned one looks narrower. So only a face that is smaller
 # than this share of another's size is surely behind it.
 RIVAL_SIZE = 0.7
-# The refiner's probability at which a face is likelier there than not. Covered and blurred ones get less than FOUND.
+# The refiner's probability at which a face is likelier there than not. A covered or blurred one may get little more.
 PLAUSIBLE = 0.5
 # Someone whose eyes are lost has more likely looked down or away than left.
 MEMORY_SECONDS = 2.0
 # In eye distances. Two heads cannot be this close, so it is one face that was found twice.
 SAME_FACE = 0.75
+# The levels are an octave apart, so a face that is half an octave above a level's typical size suits the next better.
+LEVEL_REACH = 2**0.5
 # A person's own hair, chin and collar, in face coordinates. The refiner sometimes takes these for a second face.
 OWN_HALF_WIDTH, OWN_TOP, OWN_BOTTOM = 1.25, -1.75, 3.0
 
@@ -57,34 +59,35 @@ class Rivals:
                 rival.eyes, rival.seen = eyes, frame.time
         self._rivals = [rival for rival in self._rivals if self._contests(frame, rival.eyes, face)]
 
-    def search(self, frame: Frame, face: Axis) -> None:
-        """Look for new rivals of `face`."""
-        for guess in self._guesses(frame, RIVAL_SIZE * face.length):
-            if same_face(guess, face):
+    def search(self, frame: Frame, face: Axis, *, thorough: bool = True) -> None:
+        """Look for new rivals of `face`. A quick search may miss those that are smaller, or hard to make out."""
+        smallest = RIVAL_SIZE * face.length if thorough else face.length
+        for proposal in self._proposals(frame, smallest):
+            if same_face(proposal.axis, face):
                 continue
-            if known := self._known_at(guess):
+            if known := self._known_at(proposal.axis):
                 known.seen = frame.time  # the detector still sees a head where a hand hides the eyes from the refiner
-                continue
-            eyes = self._settle(frame, guess)
-            if eyes and self._contests(frame, eyes, face) and not self._known_at(eyes.axis):
-                self._rivals.append(Rival(eyes, frame.time, in_view=True))
+            elif thorough or proposal.logit > 0:
+                self._examine(frame, proposal.axis, face)
 
     def surely_nearer(self, frame: Frame, face: Axis) -> Eyes | None:
-        """The nearest rival who is well seen, and in front of `face` beyond doubt."""
+        """The nearest rival who is in view, and in front of `face` beyond doubt."""
         in_view = [rival.eyes for rival in self._rivals if rival.in_view]
-        nearer = [
-            eyes
-            for eyes in in_view
-            if eyes.presence >= FOUND and _is_behind(face, eyes.axis) and self._area.holds(eyes.axis, frame.image.shape)
-        ]
+        in_area = [eyes for eyes in in_view if self._area.holds(eyes.axis, frame.image.shape)]
+        nearer = [eyes for eyes in in_area if _is_behind(face, eyes.axis)]
         return max(nearer, key=lambda eyes: eyes.axis.length, default=None)
 
-    def _guesses(self, frame: Frame, smallest: float) -> list[Axis]:
+    def _proposals(self, frame: Frame, smallest: float) -> list[Proposal]:
         """The fine levels cost the most, and hold only faces that are too small to matter."""
         searched = frame.image if frame.small is None else frame.small
         levels = pyramid(searched, searched.shape[1] / frame.image.shape[1])
-        coarse = [level for level in levels if level.largest_face >= smallest]
-        return [proposal.axis for level in coarse for proposal in self._locator.detector.propose(level)]
+        coarse = [level for level in levels if LEVEL_REACH * TYPICAL_DISTANCE / level.scale >= smallest]
+        return [proposal for level in coarse for proposal in self._locator.detector.propose(level)]
+
+    def _examine(self, frame: Frame, guess: Axis, face: Axis) -> None:
+        eyes = self._settle(frame, guess)
+        if eyes and self._contests(frame, eyes, face) and not self._known_at(eyes.axis):
+            self._rivals.append(Rival(eyes, frame.time, in_view=True))
 
     def _settle(self, frame: Frame, guess: Axis) -> Eyes | None:
         eyes = self._locator.settle(frame.image, guess)

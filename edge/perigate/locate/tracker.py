@@ -22,8 +22,8 @@ GRACE_DISTANCE = 1.5
 MOVING_SECONDS = 0.1
 # A still scene is searched too, since someone who creeps in may never change it by enough.
 RESTING_SECONDS = 1.0
-# Stepping up to a door takes longer than this. A decision does not rely on it, and has a search of its own.
-RIVAL_SEARCH_SECONDS = 0.5
+# Stepping up to a door takes about this long. A decision does not rely on it, and has a thorough search of its own.
+RIVAL_SEARCH_SECONDS = 1.0
 # The smallest usable head still covers several pixels of a thumbnail this size.
 THUMBNAIL = (64, 36)
 # In grey levels, and meant to lie above a sensor's noise. One pixel that changes by the first is movement. A mean
@@ -75,7 +75,8 @@ class Tracker:
 
         self._rivals.follow(frame, eyes.axis)
         if is_new or frame.time - self._rivals_searched >= RIVAL_SEARCH_SECONDS:
-            self._search_for_rivals(frame, eyes.axis)
+            self._rivals_searched = frame.time
+            self._rivals.search(frame, eyes.axis, thorough=False)
         nearer = self._rivals.surely_nearer(frame, eyes.axis)
         if nearer:
             eyes, is_new, followed = nearer, True, False
@@ -89,10 +90,10 @@ class Tracker:
         return Sighting(self._track, eyes, not followed, contested=bool(self._rivals), overtook=nearer is not None)
 
     def is_nearest(self) -> bool:
-        """Whether the person just sighted has no rival, by a search of that very frame."""
+        """Whether the person just sighted has no rival, by a thorough search of that very frame."""
         if self._last is None:
             return False
-        self._search_for_rivals(self._last.frame, self._last.eyes.axis)
+        self._rivals.search(self._last.frame, self._last.eyes.axis)
         return not self._rivals
 
     def _continue(self, frame: Frame, last: Axis) -> Eyes | None:
@@ -107,10 +108,6 @@ class Tracker:
         self._searched = frame.time
         self._scene = _thumbnail(frame)
         return self._locator.find(frame.image, frame.small, self._area)
-
-    def _search_for_rivals(self, frame: Frame, face: Axis) -> None:
-        self._rivals_searched = frame.time
-        self._rivals.search(frame, face)
 
     def _worth_searching(self, frame: Frame) -> bool:
         waited = frame.time - self._searched
