@@ -116,6 +116,14 @@ def test_what_stops_the_pins_is_named(lgpio, monkeypatch):
         DoorDriver(Door(relay_pin=17))
 
 
+def test_a_working_directory_that_lgpio_cannot_write_is_named(monkeypatch, tmp_path):
+    (tmp_path / "lgpio.py").write_text("raise FileNotFoundError('.lgd-nfy-3')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lgpio")
+    with pytest.raises(SetupError, match="working directory"):
+        DoorDriver(Door(relay_pin=17))
+
+
 def test_shut_switches_the_relay_and_the_lamps_off(config, lgpio):
     result = shut(config, "[door]\nrelay_pin = 17\nactive_high = false\nlamps = {blink = 22, refused = 17}")
     assert (result.exit_code, lgpio.levels) == (0, {17: [1], 22: [0]})
@@ -135,7 +143,7 @@ def test_shut_needs_a_relay_and_says_when_it_is_busy(config, lgpio):
         ("source = usb:0\n[door]\nrelay_pin = 17\nactive_high = false  # a comment\n[view]\nrelay_pin = 4", 1),
         ("[door]\npulse_secnds = 3\nrelay_pin = 17\nactive_high = false", 1),
         ("[door]\nrelay_pin = 17\nrelay_pin = 17\nactive_high = true\npulse_seconds = 3s", 0),
-        ("[camera\n[door]\n# active_high = false\nrelay_pin = 17", 0),
+        ("[camera\nrelay_pin = 4\n[door]\n# active_high = false\nrelay_pin = 17", 0),
     ],
 )
 def test_shut_shuts_in_spite_of_a_typo_and_then_names_it(config, lgpio, text, off):
