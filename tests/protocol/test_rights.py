@@ -2,6 +2,7 @@
 
 import os
 import time
+from unittest.mock import Mock
 
 import pytest
 import zmq
@@ -16,6 +17,8 @@ from perigate.protocol.keys import Keyring
 from perigate.protocol.messages import encode
 from perigate.protocol.requests import AskClock, ListPeople
 from perigate.protocol.subscriber import Decided, Subscriber, Trouble
+from perigate.subscribers import view
+from perigate.subscribers.page_state import PageState
 from support import eventually, wait_for
 
 EVERYTHING = ["decisions", "rois", "control"]
@@ -119,7 +122,7 @@ def test_a_damaged_list_of_keys_admits_nobody(config):
         assert wait_for(subscriber, Trouble, lambda trouble: trouble.kind == "refused")
 
 
-def test_a_client_without_the_right_is_told_so_at_once(config):
+def test_a_client_without_the_right_is_told_so_at_once(config, caplog):
     config = over_tcp(config, key=["decisions"])
     key = config.state_folder / "key"
     with device(config), Control(config.endpoint, key) as control:
@@ -128,10 +131,23 @@ def test_a_client_without_the_right_is_told_so_at_once(config):
             control.send(ListPeople())
         assert time.monotonic() - began < 9
         result = CliRunner().invoke(perigate, ["listen", "--topic", "roi", "--connect", config.endpoint, "--key", key])
-        assert (result.exit_code, "lacks the right `rois`" in result.output) == (2, True)
+        assert (result.exit_code, "lacks the right `rois`" in caplog.text) == (2, True)
         with Subscriber(config.endpoint, ["decision", "roi"], key) as subscriber:
             assert "`rois`" in wait_for(subscriber, Trouble, lambda trouble: trouble.kind == "refused").explanation
             assert not joined(subscriber).shut_out
+
+
+def test_view_says_that_its_key_is_refused(config, caplog, monkeypatch):
+    def interrupt_once_refused(_, event):
+        if event == Trouble("refused"):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(PageState, "note", interrupt_once_refused)
+    monkeypatch.setattr(view, "create_server", Mock())
+    config = over_tcp(config, key=["control"])
+    with device(config):
+        result = CliRunner().invoke(perigate, ["view", "--connect", config.endpoint, "--key", f"{config.state}/key"])
+    assert (result.exit_code, "refused this key" in caplog.text) == (0, True)
 
 
 def test_a_user_without_the_right_is_told_so_over_ipc(config, monkeypatch):

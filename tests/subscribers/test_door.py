@@ -83,11 +83,13 @@ def test_the_journal_says_why_the_door_stayed_shut_and_each_change_of_state_once
             driver.handle(event)
         for state in ("running", "fault", "fault", "running"):
             driver.handle(status(state))
+        driver.handle(Trouble("silence", "nothing is heard"))
     assert caplog.messages == [
         "visit 1: stayed shut: too old",
         "visit 1: stayed shut: passed only 'blink'",
         "the service's state is now fault",
         "the service's state is now running",
+        "nothing is heard",
     ]
 
 

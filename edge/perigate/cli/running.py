@@ -81,8 +81,8 @@ def listen(config: Config, topics: tuple[str, ...], count: int | None, as_json: 
     with suppress(KeyboardInterrupt), Subscriber(config.endpoint, topics, config.publish.client_key) as subscriber:
         for event in subscriber:
             if isinstance(event, Trouble):
-                click.echo(f"perigate: {config.endpoint}: {event.kind}: {event.explanation}", err=True)
-                if event.kind == "refused" and subscriber.shut_out:
+                click.echo(f"perigate: {config.endpoint}: {event.kind}", err=True)
+                if subscriber.shut_out:
                     click.get_current_context().exit(2)
                 continue
             _print_event(report, event)

@@ -180,6 +180,7 @@ class Subscriber(Connection):
         for channel, link in self._links.items():
             refusal = link.refusal()
             if refusal and channel not in self._refused:
+                log.error("%s", refusal)  # it will not pass by itself, so no program may keep quiet about it
                 self._refused.add(channel)
                 self._events.append(Trouble("refused", refusal))
 

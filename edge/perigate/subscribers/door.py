@@ -43,7 +43,8 @@ class DoorDriver:
                 self._show(event.prompt)
             case Trouble():
                 self._shut()
-                log.warning("%s", event.explanation)
+                if event.kind != "refused":  # which the subscriber logs
+                    log.warning("%s", event.explanation)
 
     def _take_decision(self, decided: Decided) -> None:
         message = decided.message
