@@ -25,16 +25,24 @@ def shut_but(change):
     return grey if changed is None else changed.astype(np.uint8)
 
 
-def finger(grey):
-    grey[:45, 50:62] = 30
+def painted(*strokes):
+    """Each stroke is a part of the strip and its grey level."""
+
+    def paint(grey):
+        for part, level in strokes:
+            grey[part] = level
+
+    return paint
 
 
-def patches(grey):
-    grey[44:59, 40:72] = grey[44:59, 128:160] = 150
+def left_open(eye):
+    return painted((OPENINGS[eye], strip()[OPENINGS[eye]]))
 
 
-def one_eye_open(grey):
-    grey[OPENINGS[0]] = strip()[OPENINGS[0]]
+def covered(upper, line, lower):
+    """Both eyes under something with these levels above, on and below the line of the lashes."""
+    rows = [(np.s_[44:50], upper), (np.s_[50:53], line), (np.s_[53:59], lower)]
+    return painted(*[((each, columns), level) for each, level in rows for columns in (np.s_[40:72], np.s_[128:160])])
 
 
 def test_a_blink_is_open_then_shut_then_open():
@@ -78,8 +86,13 @@ def test_the_shut_eyes_are_compared_with_a_recent_frame_from_before_the_lids_fel
         (lambda grey: np.roll(grey, (1, 2), (0, 1)), True, True),
         (lambda grey: grey * 0.9, True, True),
         (lambda grey: grey * 0.8, False, True),
-        (patches, True, False),
-        (one_eye_open, True, False),
+        (painted((np.s_[:, :12], 0), (np.s_[:3], 0), (np.s_[74:], 150)), True, True),  # the wall behind
+        (covered(150, 50, 150), True, True),
+        (covered(150, 140, 150), True, False),
+        (covered(170, 120, 120), True, False),
+        (covered(120, 120, 170), True, False),
+        (left_open(0), True, False),
+        (left_open(1), True, False),
         (lambda grey: 0.85 * strip() + 0.15 * grey, True, False),
     ],
 )
@@ -90,8 +103,9 @@ def test_only_a_change_in_both_eyes_alone_is_a_blink(change, steady, in_eyes):
     assert bool(blinks(OPEN, OPEN, observation(shut=True, grey=grey), OPEN)) == (steady and in_eyes)
 
 
-def test_a_finger_changes_the_face_as_much_as_the_eyes():
-    assert not measure_change(strip(), shut_but(finger)).in_eyes
+@pytest.mark.parametrize("finger", [np.s_[:45, 50:62], np.s_[42:54, 80:120]])
+def test_a_finger_changes_the_face_as_much_as_the_eyes(finger):
+    assert not measure_change(strip(), shut_but(painted((finger, 30)))).in_eyes
 
 
 def test_a_blur_loses_detail_and_another_face_does_not_correlate():
