@@ -9,7 +9,6 @@ import numpy as np
 from perigate.core.geometry import Axis
 from perigate.core.vocabulary import Reason
 from perigate.identity.identifier import Recognised, Rejected
-from perigate.liveness.stillness import OPENINGS
 from perigate.locate.tracker import Sighting
 from perigate.segment.strip import HEIGHT, WIDTH
 
@@ -23,8 +22,8 @@ def strip(face=0, shut=False):
     """A made-up face's texture, with eyes that are a dark iris in white, or a lid with a line of lashes."""
     noise = np.random.default_rng(face).normal(0, 1, (HEIGHT, WIDTH))
     grey = 140 + 130 * cv2.GaussianBlur(noise, (0, 0), 2)
-    for opening, middle in zip(OPENINGS, (55, 144), strict=True):
-        grey[opening] = 150 if shut else 230
+    for middle in (55, 144):
+        cv2.ellipse(grey, (middle, 48), (14, 6), 0, 0, 360, 150 if shut else 230, -1)
         if shut:
             grey[LASH_ROWS, middle - 13 : middle + 14] = 50
         else:

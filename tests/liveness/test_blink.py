@@ -7,7 +7,7 @@ import pytest
 from fakes import OTHER, observation, strip
 from perigate.core.vocabulary import Reason
 from perigate.liveness.blink import BlinkCheck, BlinkDetector
-from perigate.liveness.stillness import OPENINGS, measure_change
+from perigate.liveness.stillness import measure_change
 
 OPEN, SHUT = observation(), observation(shut=True)
 HALF = observation(closed=(0.3, 0.3), fault=Reason.EYES_CLOSED)
@@ -35,8 +35,8 @@ def painted(*strokes):
     return paint
 
 
-def left_open(eye):
-    return painted((OPENINGS[eye], strip()[OPENINGS[eye]]))
+def left_open(half):
+    return painted((half, strip()[half]))
 
 
 def covered(upper, line, lower):
@@ -91,8 +91,8 @@ def test_the_shut_eyes_are_compared_with_a_recent_frame_from_before_the_lids_fel
         (covered(150, 140, 150), True, False),
         (covered(170, 120, 120), True, False),
         (covered(120, 120, 170), True, False),
-        (left_open(0), True, False),
-        (left_open(1), True, False),
+        (left_open(np.s_[:, :100]), True, False),
+        (left_open(np.s_[:, 100:]), True, False),
         (lambda grey: 0.85 * strip() + 0.15 * grey, True, False),
     ],
 )
