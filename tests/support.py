@@ -25,7 +25,9 @@ BLINK = range(10, 13)
 
 
 def cli(*words, status=0):
-    done = subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=240, check=False)
+    done = subprocess.run(
+        [*COMMAND, *map(str, words)], input="", capture_output=True, text=True, timeout=240, check=False
+    )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done

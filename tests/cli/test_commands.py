@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from in_process import invoke
 from perigate.cli import perigate as commands
 from support import cli, json_lines
 
@@ -138,3 +139,9 @@ def test_the_manual_names_every_command_and_nothing_that_does_not_exist():
 def test_a_command_that_does_not_exist_would_be_noticed_in_the_manual():
     manual = "perigate is fine.\n```sh\nperigate purge\n```\n`perigate keys drop x`, `perigate keys list --out x`"
     assert list(faults_in(manual)) == ["purge", "keys drop x", "--out"]
+
+
+@pytest.mark.parametrize("words", ["identify", "import", "restore", "bundle install", "enroll 17", "segment --out o"])
+def test_an_address_in_place_of_a_file_is_not_repeated(words):
+    said = invoke(*words.split(), "rtsp://user:secret@127.0.0.1:1/a", status=2).output
+    assert ("secret" in said, "is an address" in said) == (False, True)

@@ -1,6 +1,8 @@
 import json
+import os
 import signal
 import socket
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
@@ -125,6 +127,25 @@ def test_live_enrolment_renaming_and_removal_take_effect_at_once(config, clip, m
         assert wait_for(subscriber, Decided, lambda event: not event.message.person).message.reason == "unknown"
         with pytest.raises(InputError, match="not enrolled"):
             control.send(Remove("17"))
+
+
+@pytest.mark.usefixtures("patient")
+@pytest.mark.parametrize(("answer", "people"), [(b"y\n", ["17"]), (b"\n", [])])
+def test_at_a_terminal_a_live_enrolment_shows_the_person_and_asks(config, clip, member, answer, people):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"y\n")  # typed too early to count
+    with serving(config) as stage, Control() as control:
+        stage.show(clip.add(member, 20))
+        with subprocess.Popen([*COMMAND, "enroll", "17", "--live"], stdin=terminal, stderr=subprocess.PIPE) as process:
+            said = b""
+            while not said.endswith(b"[y/N] "):
+                said += process.stderr.read1() or pytest.fail(said.decode())
+            assert ("▀" in said.decode(), control.send(ListPeople()).people) == (True, [])
+            os.write(keyboard, answer)
+            process.communicate()
+        assert [person.id for person in control.send(ListPeople()).people] == people
+    os.close(keyboard)
+    os.close(terminal)
 
 
 @pytest.mark.usefixtures("patient")

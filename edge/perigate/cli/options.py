@@ -9,9 +9,22 @@ from typing import Any, NamedTuple, get_args
 import click
 
 from perigate.config import Liveness, MatcherName, load_config
+from perigate.core.addresses import public_name, scheme_of
 from perigate.gallery.names import printable
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class FileName(click.Path):
+    """Refuses an address at once, since the messages about a file quote its name, and so would a password."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if scheme_of(str(value)):
+            self.fail(f"{public_name(str(value))} is an address, and this takes a file", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+PATH = FileName(path_type=Path, readable=False)
+# For results that give the name back as it was typed.
+PATH_AS_TYPED = FileName(readable=False)
 
 
 class Override(NamedTuple):

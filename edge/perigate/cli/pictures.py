@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from perigate.bundle import Bundle
-from perigate.cli.options import MATCHING, PATH, Report, as_json, configured, in_words
+from perigate.cli.options import MATCHING, PATH, PATH_AS_TYPED, Report, as_json, configured, in_words
 from perigate.config import Config
 from perigate.core.addresses import public_name
 from perigate.core.errors import SetupError
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("images", nargs=-1, required=True)
+@click.argument("images", nargs=-1, type=PATH_AS_TYPED, required=True)
 @click.option("--out", type=PATH, required=True, help="The folder for STEM.labels.png and STEM.overlay.png.")
 @as_json
 @configured("bundle")
@@ -46,7 +46,7 @@ def _segmented_fields(result: "Segmented") -> dict[str, Any]:
 
 
 @click.command()
-@click.argument("images", nargs=-1, required=True)
+@click.argument("images", nargs=-1, type=PATH_AS_TYPED, required=True)
 @click.option("--out", type=click.Path(path_type=Path, dir_okay=False), required=True, help="The .npy file to write.")
 @configured(*MATCHING)
 def scores(config: Config, images: tuple[str, ...], out: Path) -> None:
@@ -68,7 +68,7 @@ def scores(config: Config, images: tuple[str, ...], out: Path) -> None:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True)
+@click.argument("paths", nargs=-1, type=PATH_AS_TYPED, required=True)
 @as_json
 @configured("gallery", *MATCHING, "false_accept_rate")
 def identify(config: Config, paths: tuple[str, ...], as_json: bool) -> None:

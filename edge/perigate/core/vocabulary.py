@@ -36,6 +36,10 @@ class Proof(StrEnum):
     BLINK = "blink"
     CHALLENGE = "challenge"
 
+    def satisfies(self, required: "Proof") -> bool:
+        strength = list(Proof).index
+        return strength(self) >= strength(required)
+
 
 class Prompt(StrEnum):
     """What the person should do now. Left and right are their own."""
@@ -67,9 +71,9 @@ REMEDIES = {
     Reason.UNREADABLE: (Prompt.NONE, "no picture could be read"),
     Reason.TOO_FAR: (Prompt.COME_CLOSER, "too far: the eyes must be 40 pixels apart"),
     Reason.DARK: (Prompt.MORE_LIGHT, "too dark"),
-    Reason.BLURRED: (Prompt.HOLD_STILL, "blurred"),
+    Reason.BLURRED: (Prompt.HOLD_STILL, "blurred, grainy or washed out"),
     Reason.TURNED_AWAY: (Prompt.LOOK_AHEAD, "turned away from the camera"),
     Reason.EYES_CLOSED: (Prompt.OPEN_EYES, "eyes closed"),
-    Reason.COVERED: (Prompt.UNCOVER_EYES, "an eye is covered"),
+    Reason.COVERED: (Prompt.UNCOVER_EYES, "an eye is covered, or the eyes or brows are hidden, as by sunglasses"),
     Reason.SEVERAL_PEOPLE: (Prompt.WAIT, "more than one person is about as near"),
 }

@@ -23,8 +23,9 @@ MEMORY_SECONDS = 2.0
 SAME_FACE = 0.75
 # The levels are an octave apart, so a face that is half an octave above a level's typical size suits the next better.
 LEVEL_REACH = 2**0.5
-# A person's own hair, chin and collar, in face coordinates. The refiner sometimes takes these for a second face.
-OWN_HALF_WIDTH, OWN_TOP, OWN_BOTTOM = 1.25, -1.75, 3.0
+# Half the width, the top and the bottom, in face coordinates. The refiner sometimes takes a person's own hair, chin or
+# collar for a second face. Nothing can be seen through the smaller box.
+HEAD_AND_COLLAR, SOLID_HEAD = (1.25, -1.75, 3.0), (1.0, -1.3, 1.8)
 
 
 @dataclass(eq=False)
@@ -118,7 +119,14 @@ def _is_behind(face: Axis, other: Axis) -> bool:
 
 
 def _is_part_of(other: Eyes, face: Axis) -> bool:
-    if other.presence >= CERTAIN or _is_behind(face, other.axis):
+    if other.presence >= CERTAIN:
         return False
-    x, y = transform(invert(face.from_face), np.array(other.axis.middle)).tolist()
-    return bool(abs(x) < OWN_HALF_WIDTH and OWN_TOP < y < OWN_BOTTOM)
+    if _is_behind(face, other.axis):
+        return _lies_within(face, other.axis, SOLID_HEAD)  # a real head there would hide the eyes that we follow
+    return _lies_within(other.axis, face, HEAD_AND_COLLAR)
+
+
+def _lies_within(point: Axis, face: Axis, box: tuple[float, float, float]) -> bool:
+    half_width, top, bottom = box
+    x, y = transform(invert(face.from_face), np.array(point.middle)).tolist()
+    return bool(abs(x) < half_width and top < y < bottom)

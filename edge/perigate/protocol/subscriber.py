@@ -52,8 +52,7 @@ class Decided:
 
     def opens(self, require: Proof = Proof.CHALLENGE) -> bool:
         """Whether this is a fresh match that passed the required liveness check, or a stronger one."""
-        strength = list(Proof).index
-        live_enough = strength(self.message.liveness) >= strength(require)
+        live_enough = self.message.liveness.satisfies(require)
         return self.message.outcome is Outcome.MATCH and live_enough and self.fresh
 
 
