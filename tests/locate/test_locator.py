@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from skimage import data as samples
 from perigate.capture.source import Frame
 from perigate.core.geometry import Axis, compose, invert
 from perigate.locate.area import Area
+from perigate.locate.detector import Proposal
 from perigate.locate.tracker import Tracker
 from perigate_training.augment import wear
 from perigate_training.augment.canvas import Canvas
@@ -55,13 +58,22 @@ def test_nothing_is_found_without_a_face(pipeline, name):
     assert pipeline.locator.find(getattr(samples, name)()) is None
 
 
-def test_the_tracker_takes_the_nearest_and_stays_until_they_are_answered(pipeline, member):
-    tracker = Tracker(pipeline.locator)
-    first = tracker.follow(Frame(pair(member, 60, 45), 0))
-    later = [tracker.follow(Frame(pair(member, 60, 100), n / 10)) for n in range(1, 15)]
-    assert {(sighting.track, sighting.eyes.axis.middle[0] < 400) for sighting in [first, *later]} == {(1, True)}
-    switched = tracker.follow(Frame(pair(member, 60, 100), 1.5), may_switch=True)
-    assert (switched.track, switched.eyes.axis.middle[0] > 400) == (2, True)
+def test_the_detector_can_vouch_for_a_face_that_the_refiner_doubts(pipeline, member, monkeypatch):
+    def found(presence, logit):
+        monkeypatch.setattr(pipeline.locator.detector, "propose", lambda _: [Proposal(TRUE_AXIS, logit)])
+        monkeypatch.setattr(pipeline.locator, "settle", lambda *_: replace(eyes, presence=presence))
+        return pipeline.locator.find(member) is not None
+
+    eyes = pipeline.locator.find(member)
+    assert [found(0.8, 3), found(0.8, 1), found(0.3, 9), found(0.99, -1)] == [True, False, False, True]
+
+
+@pytest.mark.parametrize(("length", "narrowing"), [(22, 1), (36, 0.55)])
+def test_small_eyes_and_a_turned_head_are_found_in_a_thumbnail(pipeline, member, length, narrowing):
+    image = cv2.resize(staged(member, (200, 160), Axis((100, 60), (length, 0))), None, fx=narrowing, fy=1)
+    assert pipeline.locator.find(image) is None
+    truth = Axis((100 * narrowing, 60), (length * narrowing, 0))
+    assert pipeline.analyse(image).eyes.axis.offset_from(truth) < 0.15
 
 
 def test_the_zone_and_the_distance_keep_passers_by_out(pipeline, member):

@@ -1,6 +1,9 @@
 """Finds the nearest pair of eyes in one picture."""
 
 import math
+from dataclasses import replace
+
+import cv2
 
 from perigate.bundle import DETECTOR, REFINER, Bundle
 from perigate.core.arrays import Pixels
@@ -19,6 +22,9 @@ DETECTOR_WEIGHT, FOUND_TOGETHER = 2.0, 6.0
 SETTLED = 0.04
 MOST_REFINEMENTS = 4
 SMALLEST_DISTANCE = 16
+LARGEST_THUMBNAIL = 300
+# Across and down. The first finds small eyes, and the second those of a turned head, which look narrow.
+THUMBNAIL_ZOOMS = ((2, 2), (2, 4 / 3))
 
 
 class Locator:
@@ -29,6 +35,18 @@ class Locator:
     def find(self, image: Pixels, small: Pixels | None = None, area: Area = ANYWHERE) -> Eyes | None:
         """The largest certain face in the area, or else the likeliest. The search is made in `small`, if given."""
         return nearest(self.find_all(image, small, area))
+
+    def find_in_still(self, image: Pixels) -> Eyes | None:
+        """Tries harder on a thumbnail, which is cheap to search, and most likely cut about a face."""
+        eyes = self.find(image)
+        if eyes or max(image.shape[:2]) > LARGEST_THUMBNAIL:
+            return eyes
+        for zoom in THUMBNAIL_ZOOMS:
+            if eyes := self.find(cv2.resize(image, None, fx=zoom[0], fy=zoom[1])):
+                eyes = replace(eyes, landmarks=(eyes.landmarks + 0.5) / zoom - 0.5)
+                if eyes.axis.length >= SMALLEST_DISTANCE:
+                    return eyes
+        return None
 
     def find_all(
         self, image: Pixels, small: Pixels | None = None, area: Area = ANYWHERE, down_to: float = 1
