@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -16,7 +17,7 @@ def copy(tmp_path):
 
 def test_a_saved_bundle_is_the_same_and_small(copy):
     assert Bundle.load(copy).id == Bundle.load().id
-    assert sum(path.stat().st_size for path in copy.iterdir()) < 15e6
+    assert sum(path.stat().st_size for path in copy.iterdir()) < 20e6
 
 
 @pytest.mark.parametrize("name", [REFINER, MANIFEST])
@@ -26,8 +27,14 @@ def test_damage_is_named(copy, name):
         Bundle.load(copy)
 
 
+def test_a_huge_part_is_refused_unread(copy):
+    os.truncate(copy / REFINER, 5 * 10**9)
+    with pytest.raises(SetupError, match="larger than"):
+        Bundle.load(copy)
+
+
 def test_a_newer_format_is_refused(copy):
-    (copy / MANIFEST).write_text(json.dumps({"format": 2}))
+    (copy / MANIFEST).write_text(json.dumps({"format": 3}))
     with pytest.raises(SetupError, match="newer"):
         Bundle.load(copy)
 

@@ -1,8 +1,9 @@
-"""From a picture to an observation: locate, segment, cut the ROIs, and judge them."""
+"""From a picture to an observation: locate, segment, and judge the quality."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from perigate.bundle import Bundle
+from perigate.bundle import QUALITY, Bundle
 from perigate.core.arrays import Pixels
 from perigate.core.geometry import to_grey
 from perigate.core.vocabulary import Reason
@@ -23,12 +24,16 @@ class Observation:
     grey: Pixels
     segmentation: Segmentation
     pose: Pose
-    rois: tuple[Roi, ...]
     fault: Reason | None
 
     @property
     def eyes(self) -> Eyes:
         return self.segmentation.eyes
+
+    @cached_property
+    def rois(self) -> tuple[Roi, ...]:
+        """Cut when first asked for, since most frames are neither described nor published."""
+        return cut_rois(self.image, self.segmentation)
 
 
 class Pipeline:
@@ -37,10 +42,11 @@ class Pipeline:
     def __init__(self, bundle: Bundle) -> None:
         self.locator = Locator(bundle)
         self.segmenter = Segmenter(bundle)
+        self._quality = bundle.network(QUALITY)
 
     def analyse(self, image: Pixels) -> Observation | None:
         """The nearest person in a B, G, R picture."""
-        eyes = self.locator.find(image)
+        eyes = self.locator.find_in_still(image)
         return self.observe(image, eyes) if eyes else None
 
     def observe(self, image: Pixels, eyes: Eyes) -> Observation:
@@ -48,6 +54,5 @@ class Pipeline:
         segmentation = self.segmenter.segment(strip)
         pose = estimate_pose(strip, segmentation)
         grey = to_grey(strip.padded[MARGIN:-MARGIN, MARGIN:-MARGIN])
-        return Observation(
-            image, grey, segmentation, pose, cut_rois(image, segmentation), find_fault(grey, segmentation, pose)
-        )
+        fault = find_fault(self._quality, grey, segmentation, pose)
+        return Observation(image, grey, segmentation, pose, fault)

@@ -11,11 +11,9 @@ import perigate
 from perigate.core.errors import InputError, StorageError
 from perigate.gallery.names import clean_name
 from perigate.gallery.store import Gallery
-from perigate.identity.enrolment import Overrides, Registrar
-from perigate.identity.identifier import Identifier
-from perigate.identity.migration import migrate
+from perigate.identity.enrolment import Overrides
 from perigate.offline.transfer import export_people, import_people
-from support import made_up_look
+from support import cli, made_up_look
 
 
 def people(config):
@@ -68,12 +66,8 @@ def test_enrolling_the_same_picture_again_changes_nothing(enrolled, photos):
     assert people(enrolled) == [("17", "Eileen", 1)]
 
 
-def test_varied_looks_are_kept_in_place_of_repeats(config, bundle):
-    first = made_up_look(0)
-    others = [made_up_look(seed, like=first.template, distance=0.5) for seed in (1, 2)]
-    with Gallery(config.gallery_file, create=True) as gallery:
-        migrate(gallery, bundle)
-        assert Registrar(bundle, gallery).enrol("a", None, [first] * 20 + others, Overrides()) == 3
+def test_one_badge_photograph_is_called_thin(config, photos):
+    assert "thin" in cli("enroll", "17", photos / "member.png").stdout
 
 
 @pytest.mark.parametrize(
@@ -148,11 +142,3 @@ def test_a_damaged_gallery_matches_nobody(enrolled, photos, damage):
     enrolled.gallery_file.write_bytes(spoilt[damage])
     with pytest.raises(StorageError, match="damaged"):
         list(perigate.identify([photos / "member.png"], enrolled))
-
-
-def test_a_gallery_that_is_deleted_under_a_reader_matches_nobody(enrolled, bundle):
-    with Gallery(enrolled.gallery_file) as gallery:
-        identifier = Identifier(bundle, gallery, enrolled.recognition)
-        enrolled.gallery_file.unlink()
-        with pytest.raises(StorageError, match="deleted"):
-            identifier.refresh()

@@ -53,6 +53,7 @@ def test_a_flat_picture_scores_low_and_finite(bundle, looks, name, level):
 
 
 def test_the_embedding_sees_nothing_that_a_mask_covers(pipeline, embedding, member):
+    member = cv2.resize(member, None, fx=1.9, fy=1.9)  # so that the drawn edge is sharp
     seen = pipeline.analyse(member)
     canvas = Canvas(member.astype(np.float32), seen.eyes.axis.from_face, np.random.default_rng(0))
     canvas.paint(canvas.area(np.array([(-2, 0.32), (2, 0.32), (2, 3), (-2, 3)])), 255.0)

@@ -96,7 +96,7 @@ def test_training_never_overwrites_a_bundle(site):
 
 
 def test_fine_tuning_starts_from_the_shipped_networks(site, tmp_path, member, bundle, pipeline):
-    pytest.importorskip("timm", reason="the torch extra is not installed")
+    pytest.importorskip("torch", reason="the torch extra is not installed")
     from perigate_training import networks
     from perigate_training.data.faces import Face
 

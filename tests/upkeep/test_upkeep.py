@@ -104,7 +104,7 @@ def test_the_bundle_in_use_is_whole_at_every_moment_of_installing_it_again(confi
 def test_a_model_card_may_be_saved_by_any_editor(config, other_bundle, untried, encoding):
     (other_bundle / CARD).write_text("After Proença", encoding)
     invoke("bundle", "install", other_bundle)
-    assert (config.bundle_folder / CARD).read_text("utf-8") == "After Proença"
+    assert (config.bundle_folder / CARD).read_text(encoding) == "After Proença"
 
 
 def test_a_backup_brings_the_installed_bundle_to_a_new_device(enrolled, photos, other_bundle, tmp_path):

@@ -8,8 +8,10 @@ from perigate.bundle import CALIBRATION, MATCHERS, Bundle, to_json
 from perigate.core.errors import SetupError
 from perigate.locate.locator import Locator
 from perigate_training.card import write_card
-from perigate_training.data.faces import INDEX, Face, indexes, read_faces, with_identity
+from perigate_training.data.faces import Face, read_faces
 from perigate_training.data.labelled import Labelled, list_entries, load_labelled
+from perigate_training.data.photographs import INDEX, Photograph, all_photographs, indexes
+from perigate_training.embedding.teacher_file import TEACHER_NAME, read_teacher_file
 from perigate_training.evaluation.segmentation import WHOLE, LayerScores, score_segmentation
 from perigate_training.matchers.calibration import calibrate, require_enough_people
 from perigate_training.matchers.classical import fit_classical
@@ -38,9 +40,10 @@ def train(plan: Plan) -> Built:
     full = bool(indexes(plan.dataset)) and not (plan.dataset / INDEX).exists()
     plan = replace(plan, parts=plan.parts or (PARTS if full else ("segmenter",)))
     bundle = base = Bundle.load(plan.base)
-    labelled, faces = _read_full(plan, base) if full else _read_plain(plan, base)
-    known = with_identity(faces)
-    learners, set_aside = [face for face in known if not face.set_aside], [face for face in known if face.set_aside]
+    _check_teacher(plan, full)
+    labelled, faces, photographs = _read_full(plan, base) if full else _read_plain(plan, base)
+    crowd = all_photographs(plan.dataset, "tune") if full else []
+    set_aside = [photograph for photograph in photographs if photograph.named and photograph.set_aside]
     if recalibrating := {"embedding", "matchers"} & set(plan.parts):
         require_enough_people(set_aside)
     if {"locator", "embedding"} & set(plan.parts):
@@ -52,36 +55,50 @@ def train(plan: Plan) -> Built:
         recipe = replace(RECIPES[plan.recipe], pixels=round(RECIPES[plan.recipe].pixels * plan.effort))
         bundle = bundle.replacing(train_segmenter(labelled.train, Locator(bundle), recipe, plan.seed))
     if "embedding" in plan.parts:
+        learners = [photograph for photograph in photographs if not photograph.set_aside]
         bundle = bundle.replacing(networks.embedding_parts(plan, bundle, learners))
     if "matchers" in plan.parts:
-        bundle = bundle.replacing({MATCHERS: to_json(fit_classical(bundle, learners))})
+        named = [face for face in faces if face.named and not face.set_aside]
+        bundle = bundle.replacing({MATCHERS: to_json(fit_classical(bundle, named))})
     if recalibrating:
         # A site's few people may tighten the thresholds, but cannot show that looser ones are safe.
-        floor = base.settings(CALIBRATION) if plan.fine_tune or not full else {}
-        bundle = bundle.replacing({CALIBRATION: to_json(calibrate(bundle, set_aside, floor))})
+        calibration = calibrate(bundle, set_aside, crowd, recalibrating, only_tighten=plan.fine_tune or not full)
+        bundle = bundle.replacing({CALIBRATION: to_json(calibration)})
 
     compared = {"base": base, "new": bundle} if labelled.test else {}
     comparison = {name: score_segmentation(each, labelled.test)[0].layers[WHOLE] for name, each in compared.items()}
-    bundle.save(plan.out, write_card(plan, bundle, base, labelled, faces, comparison))
+    bundle.save(plan.out, write_card(plan, bundle, base, labelled, photographs, comparison))
     shutil.rmtree(plan.checkpoints.parent, ignore_errors=True)
     return Built(bundle, comparison)
 
 
-def _read_full(plan: Plan, base: Bundle) -> tuple[Labelled, list[Face]]:
+def _check_teacher(plan: Plan, full: bool) -> None:
+    """Before hours are spent on the other parts."""
+    needed = full and "embedding" in plan.parts and not plan.fine_tune
+    if needed and plan.teacher is None:
+        raise SetupError(f"the embedding starts from {TEACHER_NAME}: name it with --teacher; see docs/retraining.md")
+    if plan.teacher and not needed:
+        raise SetupError("--teacher is only for training the embedding on a full dataset, without --fine-tune")
+    if plan.teacher:
+        read_teacher_file(plan.teacher)
+
+
+def _read_full(plan: Plan, base: Bundle) -> tuple[Labelled, list[Face], list[Photograph]]:
     """The test rows' pictures are never opened."""
-    faces = read_faces(plan.dataset)
+    photographs = all_photographs(plan.dataset, "train")
+    faces = read_faces(plan.dataset) if {"locator", "matchers"} & set(plan.parts) else []
     if "segmenter" not in plan.parts:
-        return Labelled([], []), faces
+        return Labelled([], []), faces, photographs
     entries = [
         entry
         for index in indexes(plan.dataset)
         for entry in list_entries(index.parent)
         if entry.labels and entry.split == "train"
     ]
-    return load_labelled(entries, base), faces
+    return load_labelled(entries, base), faces, photographs
 
 
-def _read_plain(plan: Plan, base: Bundle) -> tuple[Labelled, list[Face]]:
+def _read_plain(plan: Plan, base: Bundle) -> tuple[Labelled, list[Face], list[Photograph]]:
     if not plan.fine_tune and {"locator", "embedding"} & set(plan.parts):
         raise SetupError(
             "a plain folder is too little to train the locator or the embedding from nothing; add --fine-tune"
@@ -91,6 +108,5 @@ def _read_plain(plan: Plan, base: Bundle) -> tuple[Labelled, list[Face]]:
         raise SetupError(f"{plan.dataset}: holds no pictures")
     log.info("checking %d pictures", len(entries))
     labelled = load_labelled(entries, base)
-    return labelled, [
-        Face(e.path, plan.dataset.name, e.person, e.path.name, e.original_landmarks) for e in labelled.train
-    ]
+    faces = [Face(e.path, plan.dataset.name, e.person, e.path.name, e.original_landmarks) for e in labelled.train]
+    return labelled, faces, list(faces)

@@ -3,10 +3,15 @@
 from collections import defaultdict
 
 from perigate.bundle import Bundle
-from perigate_training.data.faces import Face
 from perigate_training.data.labelled import Labelled
+from perigate_training.data.photographs import Photograph
 from perigate_training.evaluation.segmentation import LayerScores
 from perigate_training.plan import Plan
+
+TEACHER = """
+The embedding started from dlib's face network, and learned to imitate it. Davis King trained that on about three
+million pictures of 7,485 people, from FaceScrub, VGG Face and the web, and put it in the public domain.
+"""
 
 
 def comparison_table(comparison: dict[str, LayerScores]) -> str:
@@ -25,11 +30,16 @@ def comparison_table(comparison: dict[str, LayerScores]) -> str:
 
 
 def write_card(
-    plan: Plan, bundle: Bundle, base: Bundle, labelled: Labelled, faces: list[Face], comparison: dict[str, LayerScores]
+    plan: Plan,
+    bundle: Bundle,
+    base: Bundle,
+    labelled: Labelled,
+    photographs: list[Photograph],
+    comparison: dict[str, LayerScores],
 ) -> str:
     people = defaultdict(list)
-    for face in faces:
-        people[face.collection].append(face.person)
+    for photograph in photographs:
+        people[photograph.collection].append(photograph.person)
     sets = "\n".join(f"- {name!r}: {len(each)} pictures of {len(set(each))} people" for name, each in people.items())
     card = f"""# Model card: bundle {bundle.id}
 
@@ -44,6 +54,8 @@ Any other part is from bundle {base.id}, whose card gives its data, credits and 
 The segmenter had {len(labelled.train)} labelled pictures. Masks, hoods, goggles and closed eyes were simulated.
 Whoever ran the training answers for the consent of the people shown.
 """
+    if plan.teacher:
+        card += TEACHER
     if comparison:
         held_out = (
             f"{len(labelled.test)} pictures of {len({example.person for example in labelled.test})} held-out people"

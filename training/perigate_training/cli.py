@@ -20,6 +20,7 @@ from perigate_training.plan import PARTS, Plan
     help="May be repeated. [default: all for a full dataset, else segmenter]",
 )
 @click.option("--base", type=PATH, help="The bundle that gives the other parts. [default: the shipped one]")
+@click.option("--teacher", type=PATH, help="dlib_face_recognition_resnet_model_v1.dat, to train the embedding from.")
 @click.option(
     "--recipe", type=click.Choice(["default", "paper"]), default="default", show_default=True, help="For the segmenter."
 )

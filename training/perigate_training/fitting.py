@@ -1,4 +1,4 @@
-"""The torch training loop and the ONNX export that the locator and the embedding share."""
+"""The torch training loop and the ONNX export that all the networks share."""
 
 import logging
 import time
@@ -13,7 +13,7 @@ from onnx import numpy_helper
 from onnxscript import optimizer
 from torch import Tensor, nn
 
-from perigate.core.arrays import Floats
+from perigate.core.arrays import Floats, Pixels
 from perigate.core.errors import SetupError
 from perigate_training.graphs import halve_weights, serialise
 from perigate_training.optimiser import Optimiser
@@ -36,8 +36,18 @@ class Schedule:
     base: bytes | None = None  # a graph to fine-tune
 
 
+def as_batch(pictures: Pixels) -> Tensor:
+    """From (picture, row, column, colour). The colours stay last in memory, where the CPU's kernels want them."""
+    return torch.from_numpy(pictures).permute(0, 3, 1, 2).float()
+
+
+def half_precision() -> torch.autocast:
+    """Twice as fast or more, on a CPU that has it."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 def fit(
-    model: nn.Module, loss_of: Callable[..., Tensor], example: Example, schedule: Schedule, *, muon: bool = False
+    model: nn.Module, loss_of: Callable[..., Tensor], example: Example, schedule: Schedule, *, relative: bool = False
 ) -> None:
     """Minimise `loss_of(*batch)`, going on from the checkpoint if there is one."""
     model.to(memory_format=torch.channels_last).train()
@@ -45,19 +55,18 @@ def fit(
         for layer in model.modules():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
                 layer.eval()
-    optimiser = Optimiser(model, schedule.decay, muon=muon)
+    optimiser = Optimiser(model, schedule.decay, relative=relative)
     done, losses, start = 0, [], time.monotonic()
     if schedule.checkpoint.exists():
         state = torch.load(schedule.checkpoint)
         model.load_state_dict(state["model"])
         optimiser.load_state_dict(state["optimiser"])
         done = state["done"]
-    half_precision = torch.ops.mkldnn._is_mkldnn_bf16_supported()
     for step in range(done + 1, schedule.steps + 1):
         progress = step / (schedule.steps + 1)
         rng = np.random.default_rng([schedule.seed, step])
         batch = zip(*(example(rng) for _ in range(schedule.batch)), strict=True)
-        with torch.autocast("cpu", torch.bfloat16, enabled=half_precision):
+        with half_precision():
             loss = loss_of(*(torch.from_numpy(np.stack(part)).float() for part in batch))
         model.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -92,11 +101,12 @@ def export(model: nn.Module, shape: tuple[int, ...], free_axes: Sequence[int] = 
     return serialise(halve_weights(program.model_proto) if halve else program.model_proto)
 
 
-def recover(model: nn.Module, graph: bytes) -> None:
+def read_weights(graph: bytes) -> dict[str, Tensor]:
+    tensors = onnx.load_from_string(graph).graph.initializer
+    return {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in tensors}
+
+
+def recover(model: nn.Module, weights: dict[str, Tensor]) -> None:
     """Load the weights of an exported graph, to fine-tune them."""
-    weights = {
-        tensor.name: torch.tensor(numpy_helper.to_array(tensor))
-        for tensor in onnx.load_from_string(graph).graph.initializer
-    }
     if any("num_batches" not in name for name in model.load_state_dict(weights, strict=False).missing_keys):
         raise SetupError("the base bundle's networks are not of this version's design, so they cannot be fine-tuned")

@@ -1,48 +1,36 @@
-"""AdamW, and if asked Muon for the weight matrices, which gets further than AdamW in a short run."""
+"""AdamW, with one rate for all weights, or with each tensor's rate in proportion to its size."""
 
 from typing import Any
 
 import torch
 from torch import nn
 
+# So that a tensor that starts from zero can still move.
+SMALLEST_SIZE = 1e-3
+
 
 class Optimiser:
-    def __init__(self, model: nn.Module, decay: float, *, muon: bool) -> None:
-        dense = [
-            layer.weight
-            for layer in model.modules()
-            if isinstance(layer, nn.Linear) or (isinstance(layer, nn.Conv2d) and layer.kernel_size == (1, 1))
+    """`relative` suits a pretrained network without normalisation, whose layers differ in size a hundredfold."""
+
+    def __init__(self, model: nn.Module, decay: float, *, relative: bool) -> None:
+        groups = [
+            {
+                "params": [weights],
+                "weight_decay": decay if weights.ndim > 1 else 0.0,
+                "size": max(weights.detach().square().mean().sqrt().item(), SMALLEST_SIZE) if relative else 1.0,
+            }
+            for weights in model.parameters()
+            if weights.requires_grad
         ]
-        # Muon takes only matrices, so it gets a view of each 1x1 convolution's weights.
-        self._views = {weight: weight.detach().flatten(1) for weight in dense if muon and weight.requires_grad}
-        rest = [weight for weight in model.parameters() if weight not in self._views]
-        groups: list[dict[str, Any]] = [
-            {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": decay},
-            {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self._parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)]
-        if self._views:
-            self._parts.append(
-                torch.optim.Muon(
-                    list(self._views.values()),
-                    weight_decay=decay,
-                    momentum=0.9,
-                    ns_steps=4,
-                    adjust_lr_fn="match_rms_adamw",
-                )
-            )
+        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
     def step(self, rate: float) -> None:
-        for weight, view in self._views.items():
-            view.grad = None if weight.grad is None else weight.grad.flatten(1)
-        for part in self._parts:
-            for group in part.param_groups:
-                group["lr"] = rate
-            part.step()
+        for group in self._adam.param_groups:
+            group["lr"] = rate * group["size"]
+        self._adam.step()
 
-    def state_dict(self) -> list[dict[str, Any]]:
-        return [part.state_dict() for part in self._parts]
+    def state_dict(self) -> dict[str, Any]:
+        return self._adam.state_dict()
 
-    def load_state_dict(self, states: list[dict[str, Any]]) -> None:
-        for part, state in zip(self._parts, states, strict=True):
-            part.load_state_dict(state)
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._adam.load_state_dict(state)

@@ -14,6 +14,7 @@ class Plan:
     out: Path
     parts: tuple[str, ...] = ()
     base: Path | None = None
+    teacher: Path | None = None
     recipe: str = "default"
     fine_tune: bool = False
     effort: float = 1.0

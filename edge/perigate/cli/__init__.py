@@ -19,7 +19,7 @@ EXTRAS = {
     "door": ("gpiozero",),
     "view": ("flask", "waitress"),
     "train": ("jinja2", "onnx", "scipy", "skl2onnx", "sklearn"),
-    "torch": ("onnxscript", "timm", "torch"),
+    "torch": ("onnxscript", "torch"),
 }
 
 

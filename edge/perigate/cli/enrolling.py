@@ -2,21 +2,19 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from perigate.bundle import Bundle
-from perigate.cli.options import MATCHING, PATH, Report, as_json, changed, configured, twin
+from perigate.cli.options import MATCHING, PATH, PATH_AS_TYPED, Report, as_json, changed, configured, twin
 from perigate.config import Config
 
-if TYPE_CHECKING:
-    pass
+THIN = "; this enrolment is thin, so expect refusals: add pictures from other days, or enrol with --live"
 
 
 @click.command()
 @click.argument("person", required=False)
-@click.argument("paths", nargs=-1)
+@click.argument("paths", nargs=-1, type=PATH_AS_TYPED)
 @click.option("--from-folders", type=PATH, help="Enrol one person per sub-folder, with its name as their id.")
 @click.option("--live", is_flag=True, help="Enrol whoever is at the running service's camera.")
 @click.option("--name", help="A display name, which can change later.")
@@ -56,10 +54,8 @@ def enroll(
         results = iter([enrolling.enroll(person or "", paths, config, name=name, twin=twin, changed=changed)])
     for result in results:
         report.problem(*result.refused, result.error)
-        report.result(
-            asdict(result),
-            None if result.error else f"{result.person}: {result.looks} new look{'s' * (result.looks != 1)}",
-        )
+        added = f"{result.person}: {result.looks} new look{'s' * (result.looks != 1)}"
+        report.result(asdict(result), None if result.error else added + THIN * result.thin)
     return report.finish()
 
 

@@ -25,6 +25,17 @@ TOPIC = click.Choice(list(TOPICS))
 COMMON_FIELDS = ("type", "version", "device", "boot")
 
 
+def _refuse_bundle_option(config: Config) -> None:
+    """The service moves the gallery to its bundle, which is right for the door's own, but not for one being tried."""
+    from perigate.bundle import Bundle
+    from perigate.gallery.store import Gallery
+    from perigate.identity.migration import refuse_trial
+
+    if click.get_current_context().params["bundle"] and config.gallery_file.exists():
+        with Gallery(config.gallery_file) as gallery:
+            refuse_trial(config, Bundle.load(config.bundle_folder), gallery)
+
+
 @click.command()
 @click.option("--realtime", is_flag=True, help="Play a file at its own speed, dropping frames as a camera would.")
 @click.option("--wait-for", type=TOPIC, multiple=True, help="Start only when this topic has a subscriber.")
@@ -35,6 +46,7 @@ def run(config: Config, realtime: bool, wait_for: tuple[str, ...], as_json: bool
     from perigate.capture.opening import open_source
     from perigate.service.loop import Service
 
+    _refuse_bundle_option(config)
     keep_out_of_swap()
     report = Report(as_json)
 

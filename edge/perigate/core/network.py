@@ -15,6 +15,7 @@ class Network:
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self._input = self._session.get_inputs()[0].name
+        self.input_shape = self._session.get_inputs()[0].shape
 
     def __call__(self, values: Floats) -> Floats:
         result: Floats = self._session.run(None, {self._input: values})[0]

@@ -94,6 +94,10 @@ class Gallery(Database):
             raise self.damaged()
         return ids, np.frombuffer(sums, FLOAT).reshape(len(ids), -1 if ids else 0)
 
+    def without_template(self) -> list[str]:
+        """Those of whom no picture could be read when the templates were last remade."""
+        return [person for person, total in zip(*self.templates(), strict=True) if not total.any()]
+
     def check_templates(self) -> None:
         """Raise if one is damaged. A look's has no checksum of its own, but must add up to its person's."""
         with self.transaction(writing=False), np.errstate(all="ignore"):

@@ -62,9 +62,10 @@ class Identifier:
         vector = self._stored.matcher.describe(observation.rois)
         return Probe(vector, vector if self.index is self._stored else self.index.matcher.describe(observation.rois))
 
-    def threshold(self, checks: int = 1, scores: Floats | None = None) -> float:
+    def threshold(self, checks: int = 1, scores: Floats | None = None, *, still: bool = False) -> float:
         """A stranger has one chance per enrolled person and per check in a visit, so these share the rate."""
-        return self.index.calibration.threshold(self._false_accept_rate / checks / max(self.people, 1), scores)
+        false_match_rate = self._false_accept_rate / checks / max(self.people, 1)
+        return self.index.calibration.threshold(false_match_rate, scores, stills=still)
 
     def identify(self, probes: Sequence[Probe], checks: int) -> Recognised | Rejected:
         """`probes` are of one person, whose visit asks at most `checks` times."""
@@ -73,7 +74,7 @@ class Identifier:
             return Rejected(Reason.UNKNOWN)
         scores = self.index.scores([probe.template for probe in probes])
         best = int(scores.argmax())
-        threshold = self.threshold(checks, scores)
+        threshold = self.threshold(checks, scores, still=checks == 1 and len(probes) == 1)
         if not scores[best] >= threshold:  # a NaN must not pass
             return Rejected(Reason.UNKNOWN)
         second = np.delete(scores, best).max(initial=-np.inf)

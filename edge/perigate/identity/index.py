@@ -25,7 +25,7 @@ class Index(ABC):
     calibration: Calibration
 
     def __init__(self, bundle: Bundle, gallery: Gallery, matcher: Matcher[Any]) -> None:
-        self.gallery, self.matcher, self._bundle = gallery, matcher, bundle
+        self.gallery, self.matcher, self.bundle = gallery, matcher, bundle
         self._revision: tuple[int, int] | None = None
         self.refresh()
 
@@ -33,10 +33,10 @@ class Index(ABC):
         if self._revision == self.gallery.revision:
             return
         with self.gallery.transaction(writing=False):
-            if self.gallery.setting("bundle") != self._bundle.id:
+            if self.gallery.setting("bundle") != self.bundle.id:
                 raise StorageError(f"{self.gallery.path}: was switched to another bundle meanwhile; start again")
             self._read()
-            self.calibration = Calibration.load(self._bundle, self.matcher, self.gallery)
+            self.calibration = Calibration.load(self.bundle, self.matcher, self.gallery)
             self._revision = self.gallery.revision
 
     def scores(self, templates: Sequence[Any]) -> Floats:

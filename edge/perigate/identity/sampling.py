@@ -81,7 +81,7 @@ class _Sampler(Generic[Kept]):
 
     def _read_picture(self, image: Pixels) -> None:
         locator = self._pipeline.locator
-        eyes = locator.find(image)
+        eyes = locator.find_in_still(image)
         if eyes is None:
             self.sample.faults[Reason.NO_EYES] += 1
         elif has_rival(locator, image, eyes):

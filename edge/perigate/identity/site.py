@@ -6,13 +6,15 @@ import numpy as np
 
 from perigate.core.arrays import Floats
 from perigate.core.errors import InputError
-from perigate.identity.calibration import ImpostorDistribution, store_site_distribution
+from perigate.identity.calibration import ImpostorDistribution, shipped_distribution, store_site_distribution
 from perigate.identity.identifier import Identifier
 from perigate.identity.index import Index
 
 # With fewer people the tail is a guess: good enough to tighten the threshold, but not to loosen it.
 FEWEST_TO_TIGHTEN, FEWEST_TO_LOOSEN = 8, 100
 MOST_PROBES = 500
+# The bundle's spread of scores counts as much as that of this many members.
+SHIPPED_SCALE_WEIGHT = 30
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,10 @@ def calibrate_site(identifier: Identifier, *, may_loosen: bool = False) -> SiteC
             )
         before = identifier.threshold()
         scores = _between_members(index)
-        store_site_distribution(index.gallery, index.matcher, ImpostorDistribution.fit(scores), alone=may_loosen)
+        usual = shipped_distribution(index.bundle, index.matcher)
+        trust = identifier.people / (identifier.people + SHIPPED_SCALE_WEIGHT)
+        site = ImpostorDistribution.fit(scores, usual.scale, trust)
+        store_site_distribution(index.gallery, index.matcher, site, alone=may_loosen)
     identifier.refresh()
     return SiteCalibration(identifier.people, len(scores), before, identifier.threshold())
 

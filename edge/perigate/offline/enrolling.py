@@ -1,6 +1,6 @@
 """Enrols people from files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -12,7 +12,7 @@ from perigate.config import Config, load_config
 from perigate.core.errors import InputError, SetupError
 from perigate.core.workers import in_parallel
 from perigate.gallery.store import StoredLook
-from perigate.identity.enrolment import Overrides, Registrar, TwoPeopleError
+from perigate.identity.enrolment import Enrolment, Overrides, Registrar, TwoPeopleError
 from perigate.identity.migration import open_to_change
 from perigate.offline.gathering import gather_looks
 from perigate.offline.inputs import Paths, as_paths
@@ -22,12 +22,16 @@ from perigate.recognise.matchers import default_matcher
 
 @dataclass(frozen=True)
 class Enrolled:
-    """`refused` has a line for each picture that was left out. `error` says why nothing was stored, if so."""
+    """`refused` has a line for each picture that was left out. `error` says why nothing was stored, if so.
+
+    `thin` is set if the person is enrolled, but with too few looks to be recognised reliably.
+    """
 
     person: str
     looks: int = 0
     refused: list[str] = field(default_factory=list)
     error: str | None = None
+    thin: bool = False
 
 
 def enroll(
@@ -80,10 +84,18 @@ def _enrol_each(
         gathered = in_parallel(lambda: Pipeline(bundle), gather, (paths for _, _, paths in people))
         for (person, name, _), result in zip(people, gathered, strict=True):
             looks, refused = (dict[StoredLook, Path](), [str(result)]) if isinstance(result, InputError) else result
-            try:
-                yield Enrolled(person, registrar.enrol(person, name, list(looks), overrides), refused)
-            except TwoPeopleError as error:
-                odd = dict.fromkeys(f"{looks[look]}: shows someone unlike the rest" for look in error.odd)
-                yield Enrolled(person, 0, [*refused, *odd], str(error))
-            except InputError as error:
-                yield Enrolled(person, 0, refused, str(error))
+            yield _enrol(partial(registrar.enrol, person, name, list(looks), overrides), person, looks, refused)
+
+
+def _enrol(enrol: Callable[[], Enrolment], person: str, files: dict[StoredLook, Path], refused: list[str]) -> Enrolled:
+    def explained(looks: list[StoredLook], why: str) -> list[str]:
+        return [*refused, *dict.fromkeys(f"{files[look]}: {why}" for look in looks)]
+
+    try:
+        done = enrol()
+    except TwoPeopleError as error:
+        return Enrolled(person, 0, explained(error.odd, "shows someone unlike the rest"), str(error))
+    except InputError as error:
+        return Enrolled(person, 0, refused, str(error))
+    left_out = explained(done.doubtful, "too unlike the rest to be sure who it shows, and left out")
+    return Enrolled(person, done.added, left_out, thin=done.thin)

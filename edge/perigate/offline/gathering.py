@@ -46,7 +46,7 @@ def _expand(paths: Sequence[Path]) -> Iterator[Path]:
 
 def _from_picture(embedding: Embedding, pipeline: Pipeline, path: Path) -> StoredLook:
     image = read_picture(path)
-    eyes = pipeline.locator.find(image)
+    eyes = pipeline.locator.find_in_still(image)
     if eyes is None:
         raise InputError(f"{path}: {REMEDIES[Reason.NO_EYES][1]}")
     if has_rival(pipeline.locator, image, eyes):

@@ -3,22 +3,15 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from perigate.bundle import Bundle
-from perigate.capture.pictures import decode_picture
 from perigate.core.errors import DamagedError, InputError
 from perigate.core.files import write_private
 from perigate.gallery.names import printable, without_hidden
 from perigate.gallery.store import Gallery, Person, StoredLook
 from perigate.identity.enrolment import MOST_LOOKS, Overrides, Registrar
 from perigate.identity.looks import renew
-from perigate.locate.eyes import Eyes, Landmark
 from perigate.pipeline import Pipeline
 from perigate.recognise.matchers import default_matcher
-
-# In pixels, and far below that of any crop that an enrolment makes.
-LEAST_EYE_DISTANCE = 16
 
 
 class Export(Gallery):
@@ -66,9 +59,8 @@ class _Importer:
         renewed = []
         for number, look in enumerate(looks, 1):
             try:
-                _require_sound(look)
                 renewed.append(renew(self._pipeline, self._embedding, look))
-            except InputError as error:
+            except DamagedError as error:
                 yield InputError(f"{person.id!r}: look {number} was left out: {error}")
         try:
             yield self._enrol(person, renewed)
@@ -90,15 +82,3 @@ class _Importer:
                     raise
                 raise InputError(f"'{printable(person.id)}' would be imported as {plain_id!r}, but {error}") from error
         return plain_id
-
-
-def _require_sound(look: StoredLook) -> None:
-    image = decode_picture(look.crop) if isinstance(look.crop, bytes) else None
-    if image is None:
-        raise InputError("its picture is damaged or too large")
-    height, width = image.shape[:2]
-    points = look.landmarks
-    within_picture = np.all((points >= 0) & (points <= (width, height)))
-    complete = points.shape[1] == len(Landmark)
-    if not (complete and within_picture and Eyes(points.astype(float)).axis.length >= LEAST_EYE_DISTANCE):
-        raise InputError("its landmarks are damaged")

@@ -1,20 +1,20 @@
-"""The learned matcher: one network describes each eye's ROI, and cosines compare the results."""
+"""The learned matcher: one network describes the band of the eyes, and cosines compare the results."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from perigate.core.arrays import Floats
-from perigate.core.geometry import Side, Window, compose, cut, invert
+from perigate.bundle import DEFAULT_MATCHER
+from perigate.core.arrays import Floats, Pixels
+from perigate.core.geometry import Axis, Side, Window, cut
 from perigate.core.network import Network
 from perigate.recognise.matcher import Matcher
-from perigate.recognise.roi import ROI, Rois
+from perigate.recognise.roi import Roi, Rois
 
-# About the cornea, from the midline to the temple. It ends above the line of a mask.
-WINDOW = Window(80, 64, unit=80, origin=(39.5, 44.5))
-_FROM_WINDOW = compose(ROI.from_face, invert(WINDOW.from_face))
-# Chosen on the people set aside: more helps with new light, and hurts with new poses.
-TEXTURE_SHARE = 0.25
+# From temple to temple, and from the hairline to the line of a mask, at the scale that the network's teacher knew.
+BAND = Window(147, 67, unit=52.6, origin=(73, 47))
+# Keeps the score of a picture against itself finite.
+HIGHEST_COSINE = 0.9999
 
 
 def unit(vectors: Floats) -> Floats:
@@ -22,49 +22,60 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
-def network_input(rois: Rois) -> Floats:
-    """The network knows right eyes, so a left one is mirrored."""
-    crops = [cut(roi.image, _FROM_WINDOW, WINDOW.size)[:, :: -1 if roi.side is Side.LEFT else 1] for roi in rois]
-    return np.ascontiguousarray(np.transpose(crops, (0, 3, 1, 2)), np.float32)
+def fisher_z(cosines: Floats) -> Floats:
+    """Stretches cosines so that strangers' are about Gaussian."""
+    stretched: Floats = np.arctanh(np.clip(cosines, -HIGHEST_COSINE, HIGHEST_COSINE))
+    return stretched
+
+
+def cut_band(rois: Rois) -> Pixels:
+    if len(rois) == 1:
+        return _band_of_one_eye(rois[0])
+    axis = Axis.between(*(roi.corners.mean(axis=0) for roi in rois))
+    return cut(rois[0].frame, axis.place(BAND), BAND.size)
+
+
+def _band_of_one_eye(roi: Roi) -> Pixels:
+    """The eye's mirror image stands in for the other."""
+    inwards = 0.5 if roi.side is Side.RIGHT else -0.5
+    x, y = roi.corners.mean(axis=0) + inwards * np.array(roi.axis.across)
+    band = cut(roi.frame, Axis((x, y), roi.axis.across).place(BAND), BAND.size)
+    own_half = (np.arange(BAND.width) < BAND.origin[0]) == (roi.side is Side.RIGHT)
+    return np.where(own_half[:, None], band, band[:, ::-1])
 
 
 class Embedding(Matcher[Floats]):
-    """Templates are unit vectors, and several looks pool by their sum."""
+    """Templates are unit vectors, and several looks pool by their sum.
 
-    name = "embedding"
+    A score is the Fisher z of the cosine, less the mean of the two templates' offsets. An offset is the score that a
+    template gets from the strangers most like it. So common looks, and poor pictures, need a closer match.
+    """
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    name = DEFAULT_MATCHER
+
+    def __init__(self, network: Network, offsets: Network) -> None:
+        self._network, self._offsets = network, offsets
+        self.size: int = offsets.input_shape[1]
 
     def describe(self, rois: Rois) -> Floats:
-        return unit(self._network(network_input(rois)).sum(axis=0))
+        bands = np.ascontiguousarray(cut_band(rois).transpose(2, 0, 1)[None], np.float32)
+        template: Floats = self._network(bands)[0]
+        return template
 
     def prepare(self, templates: Floats) -> Floats:
-        """Rows of templates, or of their sums, in the form that `score` takes."""
-        return unit(templates)
+        """Rows of templates, or of their sums, as `score` takes them: of unit length, and then with their offsets."""
+        directions = unit(templates).astype(np.float32, copy=False)
+        return np.hstack([directions, self._offsets(directions)])
 
     def score(self, probes: Floats, gallery: Floats) -> Floats:
-        scores: Floats = np.arctanh(np.clip(probes @ gallery.T, -0.9999, 0.9999))
+        offsets = (probes[:, -1:] + gallery[:, -1]) / 2
+        scores: Floats = fisher_z(probes[:, :-1] @ gallery[:, :-1].T) - offsets
         return scores
 
     def compare(self, probes: Sequence[Floats], gallery: Sequence[Floats]) -> Floats:
-        return self.score(self.prepare(np.array(probes, np.float64)), self.prepare(np.array(gallery, np.float64)))
+        # In double precision, so that a score does not depend on how many others are computed with it.
+        return self.score(*(self.prepare(np.array(each)).astype(np.float64) for each in (probes, gallery)))
 
     def index(self, people: Sequence[Sequence[Floats]]) -> Callable[[Sequence[Floats]], Floats]:
-        sums = [np.sum(templates, axis=0) for templates in people]
-        return lambda probes: self.compare([np.sum(probes, axis=0)], sums)[0]
-
-
-class Fused(Embedding):
-    """The embedding, and whitened gradient histograms, which err on other people. A cosine is their weighted mean."""
-
-    name = "fused"
-
-    def __init__(self, network: Network, texture: Network) -> None:
-        super().__init__(network)
-        self._texture = texture
-
-    def describe(self, rois: Rois) -> Floats:
-        pictures = network_input(rois)
-        learned, texture = unit(self._network(pictures).sum(axis=0)), unit(self._texture(pictures).ravel())
-        return np.concatenate([learned * (1 - TEXTURE_SHARE) ** 0.5, texture * TEXTURE_SHARE**0.5])
+        gallery = self.prepare(np.array([np.sum(templates, axis=0) for templates in people]))
+        return lambda probes: self.score(self.prepare(np.sum(probes, axis=0, keepdims=True)), gallery)[0]

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from perigate.bundle import EMBEDDING, MATCHERS, TEXTURE, Bundle
+from perigate.bundle import EMBEDDING, MATCHERS, OFFSETS, Bundle
 from perigate.config import MatcherName, Recognition
-from perigate.recognise.embedding import Embedding, Fused
+from perigate.recognise.embedding import Embedding
 from perigate.recognise.matcher import Matcher
 from perigate.recognise.msift import ModifiedSift
 from perigate.recognise.park import Park
@@ -16,10 +16,15 @@ from perigate.recognise.pdm import Deformation, DeformationMatcher
 from perigate.recognise.roi import REGION_WIDTHS
 
 PAPERS_MATCHERS: tuple[MatcherName, ...] = ("park", "msift", "pdm")
+# Every choice of matcher, by the name under which a site may have calibrated it.
+CHOICES = {"fused": Recognition(matcher="fused"), "embedding": Recognition(matcher="embedding")} | {
+    f"{name}-{region}": Recognition(matcher=name, region=region)
+    for name, region in product(PAPERS_MATCHERS, REGION_WIDTHS)
+}
 
 
-def default_matcher(bundle: Bundle) -> Fused:
-    return Fused(bundle.network(EMBEDDING), bundle.network(TEXTURE))
+def default_matcher(bundle: Bundle) -> Embedding:
+    return Embedding(bundle.network(EMBEDDING), bundle.network(OFFSETS))
 
 
 def build_matcher(bundle: Bundle, recognition: Recognition) -> Matcher[Any]:
@@ -34,15 +39,11 @@ def build_matcher(bundle: Bundle, recognition: Recognition) -> Matcher[Any]:
             return DeformationMatcher(
                 region, Deformation(np.array(model["weights"]), np.array(model["variances"]), model["evidence"])
             )
-        case "embedding":
-            return Embedding(bundle.network(EMBEDDING))
-        case "fused":
+        case "fused" | "embedding":
             return default_matcher(bundle)
 
 
 def all_matchers(bundle: Bundle) -> Iterator[Matcher[Any]]:
     """Each one that has a calibration of its own."""
-    yield build_matcher(bundle, Recognition())
-    yield build_matcher(bundle, Recognition(matcher="embedding"))
-    for name, region in product(PAPERS_MATCHERS, REGION_WIDTHS):
-        yield build_matcher(bundle, Recognition(matcher=name, region=region))
+    matchers = (build_matcher(bundle, choice) for choice in CHOICES.values())
+    yield from {matcher.name: matcher for matcher in matchers}.values()

@@ -14,7 +14,7 @@ from perigate.gallery.store import Gallery, StoredLook
 from perigate.identity.enrolment import Overrides, Registrar
 from perigate.identity.identifier import Identifier
 from perigate.identity.looks import make_look
-from perigate.identity.migration import open_to_change
+from perigate.identity.migration import migrate
 from perigate.identity.sameness import Verifier
 from perigate.locate.area import Area
 from perigate.locate.tracker import Tracker
@@ -47,7 +47,8 @@ def open_parts(config: Config, on_decision: Callable[[DecisionMessage], None]) -
     """Creates or migrates the gallery. The endpoint is bound first, so that a second instance leaves it alone."""
     with Server(config) as server:
         bundle = Bundle.load(config.bundle_folder)
-        with open_to_change(config, bundle, create=True) as gallery, open_or_start_afresh(config.audit_file) as audit:
+        with Gallery(config.gallery_file, create=True) as gallery, open_or_start_afresh(config.audit_file) as audit:
+            migrate(gallery, bundle)
             pipeline = Pipeline(bundle)
             identifier = Identifier(bundle, gallery, config.recognition)
             identifier.identify([identifier.describe(warm_up(pipeline))], checks=1)

@@ -111,6 +111,8 @@ def _gallery(config: Config) -> str:
     with Gallery(config.gallery_file) as gallery:
         gallery.check()
         gallery.check_templates()
+        if lost := gallery.without_template():
+            raise SetupError(f"all pictures of {lost[0]!r} are damaged")
         people = len(gallery.people())
     if not people:
         raise SetupError("nobody is enrolled")
@@ -139,8 +141,7 @@ def _liveness(config: Config) -> str:
     if config.door.relay_pin is None:
         return f'"{mode}"; no relay is set up'
     proof = Proof.NONE if mode == "off" else Proof(mode)
-    strength = list(Proof).index
-    if strength(proof) < strength(required):
+    if not proof.satisfies(required):
         raise SetupError(f'the door requires "{required}", and liveness is "{mode}", so it can never open')
     if proof is Proof.CHALLENGE and not {"look_left", "look_right"} <= set(config.door.lamps):
         return f'"{mode}" opens the door, if a display shows its prompts: `lamps` lacks look_left or look_right'

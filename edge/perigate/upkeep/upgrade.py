@@ -1,6 +1,5 @@
 """Installs a bundle, and rolls it back. The gallery is rebuilt before the switch."""
 
-import codecs
 import os
 import tempfile
 from contextlib import suppress
@@ -62,19 +61,13 @@ def try_out(bundle: Bundle) -> None:
 
 
 def read_card(folder: Path) -> str:
-    """It is only for people to read, so the way that an editor saved it is no reason to refuse the bundle."""
+    """It is only for people to read, so its bytes are passed on as an editor saved them."""
     path = folder / CARD
     if not path.is_file():
         return ""
     if path.stat().st_size > LARGEST_CARD:
         raise SetupError(f"{path}: larger than {LARGEST_CARD // 10**6} MB, which no model card is")
-    content = path.read_bytes()
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
+    return path.read_bytes().decode(errors="surrogateescape")
 
 
 def store(config: Config, bundle: Bundle, card: str) -> Path:

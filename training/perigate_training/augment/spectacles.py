@@ -3,6 +3,8 @@
 Nobody in the data is seen both with and without glasses, so a network would learn frames as part of a face.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -11,11 +13,18 @@ from perigate.pipeline import Observation
 from perigate.segment.labels import Label
 
 # Pixels of the strip that must be labelled glasses for someone to count as wearing them.
-LEAST_FRAME_AREA = 250
+LEAST_FRAME_AREA = 400
 
 
-def take_off(seen: Observation) -> tuple[Pixels, Floats] | None:
-    """The picture with its frames painted out, and the factor per pixel that puts them on again, if it has any."""
+@dataclass(frozen=True, eq=False)
+class Spectacles:
+    """A picture with its frames painted out, and the factor per pixel that puts them on again."""
+
+    bare: Pixels
+    factor: Floats
+
+
+def take_off(seen: Observation) -> Spectacles | None:
     if np.count_nonzero(seen.segmentation.labels == Label.GLASSES) < LEAST_FRAME_AREA:
         return None
     labels = seen.segmentation.labels_in_frame(seen.image.shape)
@@ -24,4 +33,5 @@ def take_off(seen: Observation) -> tuple[Pixels, Floats] | None:
     )
     frames[np.isin(labels, (Label.IRIS, Label.SCLERA))] = 0
     bare = cv2.inpaint(seen.image, frames, 3, cv2.INPAINT_TELEA)
-    return bare, np.minimum((seen.image + np.float32(4)) / (bare + np.float32(4)), 2.5)
+    factor = np.minimum((seen.image + np.float32(4)) / (bare + np.float32(4)), 2.5)
+    return Spectacles(bare, factor.astype(np.float16))

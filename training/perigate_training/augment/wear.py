@@ -56,10 +56,11 @@ def mask(canvas: Canvas) -> None:
         canvas.paint(canvas.stroke([strap, strap * MIRROR], 0.03), cloth, Label.BACKGROUND)
 
 
-def hood(canvas: Canvas) -> None:
+def hood(canvas: Canvas, top: float | None = None) -> None:
     """A clean-room hood, open around the eyes or around the whole face. Some come down over the brows."""
     uniform = canvas.rng.uniform
-    top, bottom = uniform(-0.75, -0.17), uniform(0.22, 0.5) if canvas.rng.random() < 0.6 else uniform(1.2, 1.8)
+    top = uniform(-0.75, -0.17) if top is None else top
+    bottom = uniform(0.22, 0.5) if canvas.rng.random() < 0.6 else uniform(1.2, 1.8)
     opening = oval((0, (top + bottom) / 2), uniform(0.92, 1.2), (bottom - top) / 2, uniform(3, 6))
     head = oval((0, 0.5), uniform(1.4, 1.9), uniform(2.1, 2.8), 2.6)
     canvas.paint(canvas.area(head, opening), _cloth(canvas), Label.BACKGROUND)
@@ -120,16 +121,16 @@ def patch(canvas: Canvas, x: float) -> None:
     canvas.paint(canvas.area(outline), hand if canvas.rng.random() < 0.3 else _cloth(canvas), Label.BACKGROUND)
 
 
-def fringe(canvas: Canvas) -> None:
-    """Other hair, or another wall, beside and above the subject's right eye."""
-    uniform = canvas.rng.uniform
-    hairline = [
-        (-uniform(0.85, 1.1), 0.5),
-        (-uniform(0.8, 1.05), -uniform(0.1, 0.4)),
-        (-uniform(0.2, 0.9), -uniform(0.4, 0.7)),
-        (0.2, -uniform(0.4, 0.9)),
-    ]
-    strands = uniform(10, 200) * (1 + uniform(0, 0.25) * noise(canvas.image.shape, 1.0, canvas.rng))
-    canvas.paint(
-        cv2.blur(canvas.area(np.array([(-1.3, 0.5), *hairline, (0, -1), (-1.3, -1)])), (3, 3)), strands, Label.HAIR
-    )
+def sunglasses(canvas: Canvas) -> None:
+    """From a light tint to black or mirrored, with the surroundings reflected."""
+    rng, uniform = canvas.rng, canvas.rng.uniform
+    half_width, half_height, drop = uniform(0.3, 0.48), uniform(0.17, 0.36), uniform(0, 0.12)
+    lens = oval((0.52, drop), half_width, half_height, uniform(2, 4.5)) + np.array([uniform(-0.04, 0.04), 0])
+    shade = uniform(5, 45) if rng.random() < 0.75 else uniform(45, 170)
+    reflections = np.exp(noise(canvas.image.shape, (1.0, 3.0, 9.0)[rng.integers(3)], rng) * 0.8 * rng.random() ** 2)
+    tint = _shade(canvas, shade * uniform(0.75, 1.25, 3)) * reflections
+    canvas.paint(canvas.area(lens, lens * MIRROR) * min(uniform(0.5, 1.2), 1), tint, Label.GLASSES)
+    arm = np.array([(0.5 + half_width, drop - half_height / 2), (1.2, -0.1)])
+    bridge = np.array([(-0.2, -0.05), (0, -0.08), (0.2, -0.05)])
+    _rims(canvas, [lens, lens * MIRROR], [arm, arm * MIRROR, bridge], uniform(0.01, 0.08), uniform(10, 120))
+    dress(canvas, {glare: 0.2})

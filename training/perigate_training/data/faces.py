@@ -1,6 +1,5 @@
 """A full dataset: one sub-folder per set of faces, each with an index.csv of eye points, and `backgrounds`."""
 
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,20 +8,15 @@ from perigate.core.arrays import Floats
 from perigate.core.errors import SetupError
 from perigate.core.geometry import Side
 from perigate.locate.eyes import Eyes, Landmark
+from perigate_training.data.photographs import INDEX, Photograph, indexes
 from perigate_training.data.table import Row, read_table
 
-INDEX = "index.csv"
 POINT_COLUMNS = [f"{side}_{point.name.lower()}_{axis}" for side in Side for point in Landmark for axis in "xy"]
-SET_ASIDE_ONE_IN = 5
 TEST_BACKGROUND_ONE_IN = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Face:
-    path: Path
-    collection: str
-    person: str
-    session: str
+class Face(Photograph):
     landmarks: Floats
     glasses: bool = False
 
@@ -30,22 +24,19 @@ class Face:
     def eyes(self) -> Eyes:
         return Eyes(self.landmarks)
 
-    @property
-    def set_aside(self) -> bool:
-        """Whether this person is kept from the matchers' training, for calibration."""
-        return zlib.crc32(self.person.encode()) % SET_ASIDE_ONE_IN == 0
-
-
-def indexes(dataset: Path) -> list[Path]:
-    return sorted(dataset.glob(f"[!.]*/{INDEX}"))
-
 
 def read_faces(dataset: Path) -> list[Face]:
-    """The `train` rows of every set."""
-    faces = [face for index in indexes(dataset) for face in read_index(index)]
+    """The `train` rows of every set that gives eye points."""
+    faces = [face for index in indexes(dataset) if _gives_points(index) for face in read_index(index)]
     if not faces:
-        raise SetupError(f"{dataset}: no sub-folder has an {INDEX} with rows whose split is 'train'")
+        raise SetupError(f"{dataset}: no sub-folder has an {INDEX} with eye points in rows whose split is 'train'")
     return faces
+
+
+def _gives_points(index: Path) -> bool:
+    """Corners alone are too few. A set with any other point must have them all."""
+    columns = {column for row in read_table(index, [])[:1] for column in row.cells}
+    return any(column in columns for column in POINT_COLUMNS if "outer" not in column and "inner" not in column)
 
 
 def read_index(index: Path, split: str = "train") -> list[Face]:
@@ -74,11 +65,6 @@ def _wears_glasses(row: Row) -> bool:
         "true",
         "yes",
     )
-
-
-def with_identity(faces: list[Face]) -> list[Face]:
-    """The faces that may teach identity. A set says that its people may not by leaving `session` empty."""
-    return [face for face in faces if face.session]
 
 
 def background_paths(dataset: Path) -> list[Path]:

@@ -7,8 +7,8 @@ from perigate.capture.pictures import is_picture, visible_entries
 from perigate.core.arrays import Floats
 from perigate.core.geometry import Side
 from perigate.segment.labels import is_our_output
-from perigate_training.data.faces import INDEX
 from perigate_training.data.labelled import LABEL_FOLDERS, OTHER_FOLDERS, PICTURE_FOLDERS
+from perigate_training.data.photographs import INDEX
 from perigate_training.data.table import Row, read_table
 
 CORNER_COLUMNS = ("outer_x", "outer_y", "inner_x", "inner_y")
@@ -40,7 +40,7 @@ def read_portraits(folder: Path, *, viewer_sides: bool = False) -> list[Portrait
             if is_picture(path) and not is_our_output(path)
         ]
     rows = read_table(folder / INDEX, ["file"])
-    return [_portrait(row, viewer_sides) for row in rows if row.split != "train" and row.person]
+    return [_portrait(row, viewer_sides) for row in rows if row.split in ("test", "") and row.person]
 
 
 def _portrait(row: Row, viewer_sides: bool) -> Portrait:

@@ -18,8 +18,9 @@ from perigate.locate.locator import Locator
 from perigate.pipeline import Pipeline
 from perigate.recognise.matchers import default_matcher
 from perigate.segment.labels import LABELS_SUFFIX, is_our_output
-from perigate_training.data.faces import INDEX, POINT_COLUMNS, read_landmarks
+from perigate_training.data.faces import POINT_COLUMNS, read_landmarks
 from perigate_training.data.label_files import eyes_from_labels, read_labels
+from perigate_training.data.photographs import INDEX
 from perigate_training.data.table import read_table
 from perigate_training.segmenter.examples import Example
 

@@ -51,7 +51,7 @@ class Row:
     @property
     def split(self) -> str:
         """Empty only if the index has no such column."""
-        return self.choice("split", ("train", "test")) if "split" in self.cells else ""
+        return self.choice("split", ("train", "tune", "test")) if "split" in self.cells else ""
 
     @property
     def person(self) -> str:

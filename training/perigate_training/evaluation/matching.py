@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +14,7 @@ from perigate.capture.pictures import read_picture
 from perigate.config import Recognition
 from perigate.core.arrays import Floats
 from perigate.core.errors import InputError
-from perigate.core.geometry import Axis, Side, to_grey
+from perigate.core.geometry import Axis, Side
 from perigate.core.workers import in_parallel
 from perigate.locate.eyes import Landmark
 from perigate.offline.inputs import observe_file
@@ -31,8 +31,8 @@ from perigate_training.evaluation.rates import Verification, verify
 log = logging.getLogger(__name__)
 MAP_SIDE = 32
 MOST_MAP_PAIRS = 600
-# Pixels of a picture that are kept to each side of an eye, in eye widths: enough for the widest region, turned.
-KEPT_WIDTHS = 2
+# Pixels of a picture that are kept about the eyes, in eye widths: enough for the widest region and for the band.
+KEPT_WIDTHS = 2.2
 
 
 @dataclass(frozen=True)
@@ -103,10 +103,10 @@ def score_matching(bundle: Bundle, portraits: list[Portrait]) -> MatchingScores:
 def _looks(pipeline: Pipeline, portrait: Portrait) -> tuple[Rois, Rois]:
     """The usual ROIs, and the iris-centred ones. A crop of one eye bypasses the locator and the MRF."""
     if portrait.side is not None and portrait.corners is not None:
-        look = [_lighten(unmasked_roi(read_picture(portrait.path), portrait.side, portrait.corners))]
-        return look, look
+        rois = _lighten([unmasked_roi(read_picture(portrait.path), portrait.side, portrait.corners)])
+        return rois, rois
     seen = observe_file(pipeline, portrait.path)
-    return list(map(_lighten, seen.rois)), [_lighten(_iris_centred(seen, roi)) for roi in seen.rois]
+    return _lighten(seen.rois), _lighten([_iris_centred(seen, roi) for roi in seen.rois])
 
 
 def _iris_centred(seen: Observation, roi: Roi) -> Roi:
@@ -115,20 +115,15 @@ def _iris_centred(seen: Observation, roi: Roi) -> Roi:
     return unmasked_roi(roi.frame, roi.side, roi.corners, Axis((x, y), roi.axis.across))
 
 
-def _lighten(roi: Roi) -> Roi:
-    """Keep only the grey pixels about the eye, so that thousands of pictures fit in memory."""
-    reach = KEPT_WIDTHS * np.linalg.norm(roi.corners[0] - roi.corners[1])
-    limit = np.array(roi.frame.shape[1::-1])
-    start = np.clip(roi.corners.mean(axis=0) - reach, 0, limit - 1).astype(int)
-    end = np.clip(roi.corners.mean(axis=0) + reach, start + 1, limit).astype(int)
-    return Roi(
-        roi.side,
-        roi.image,
-        roi.mask,
-        roi.axis,
-        to_grey(roi.frame[start[1] : end[1], start[0] : end[0]]),
-        roi.corners - start,
-    )
+def _lighten(rois: Rois) -> Rois:
+    """Keep only the pixels about the eyes, so that thousands of pictures fit in memory."""
+    corners, frame = np.vstack([roi.corners for roi in rois]), rois[0].frame
+    reach = KEPT_WIDTHS * np.linalg.norm(corners[0] - corners[1])
+    limit = np.array(frame.shape[1::-1])
+    start = np.clip(corners.min(axis=0) - reach, 0, limit - 1).astype(int)
+    end = np.clip(corners.max(axis=0) + reach, start + 1, limit).astype(int)
+    kept = frame[start[1] : end[1], start[0] : end[0]].copy()
+    return [replace(roi, frame=kept, corners=roi.corners - start) for roi in rois]
 
 
 def _verify(matcher: Matcher[Any], portraits: list[Portrait], looks: Sequence[Rois | None]) -> Verification:

@@ -10,7 +10,7 @@ from perigate.core.geometry import Window
 from perigate.locate.detector import BORDER_GREY, OCTAVES_EACH_WAY, STRIDE, TYPICAL_DISTANCE
 from perigate.locate.eyes import Eyes
 from perigate_training.augment.camera import photograph
-from perigate_training.fitting import Schedule, export, fit, recover
+from perigate_training.fitting import Schedule, export, fit, read_weights, recover
 from perigate_training.locator.networks import DetectorNetwork
 from perigate_training.locator.scenes import Scenes, grey_surround, random_axis
 
@@ -25,7 +25,7 @@ def train_detector(scenes: Scenes, schedule: Schedule) -> bytes:
     torch.manual_seed(schedule.seed)
     model = DetectorNetwork()
     if schedule.base:
-        recover(model, schedule.base)
+        recover(model, read_weights(schedule.base))
     fit(model, lambda pictures, targets: _loss(model(pictures), targets), lambda c: _example(scenes, c), schedule)
     return export(model, (1, 1, 96, 128), free_axes=(2, 3))
 

@@ -1,26 +1,17 @@
-"""The locator's two networks. Plain 3x3 convolutions are the fastest choice at this size, to train and to run."""
+"""The locator's two networks."""
 
 import torch
 from torch import Tensor, nn
 
 from perigate.locate import detector, refiner
 from perigate_training.fitting import standardise
-
-
-def _convolutions(*layers: tuple[int, int]) -> nn.Sequential:
-    """Each layer is (channels, stride). The input is grey."""
-    modules: list[nn.Module] = []
-    before = 1
-    for channels, stride in layers:
-        modules += [nn.Conv2d(before, channels, 3, stride, 1, bias=False), nn.BatchNorm2d(channels), nn.ReLU(True)]
-        before = channels
-    return nn.Sequential(*modules)
+from perigate_training.layers import convolutions
 
 
 class DetectorNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.body = _convolutions((16, 2), (32, 2), (32, 1), (48, 2), (48, 1), (48, 1))
+        self.body = convolutions((16, 2), (32, 2), (32, 1), (48, 2), (48, 1), (48, 1))
         self.head = nn.Conv2d(48, detector.OUTPUTS, 1)
         # Nearly every cell is empty, and most faces are level.
         self.head.bias = nn.Parameter(torch.tensor([-4.0, 0, 0, 1, 0]))
@@ -37,7 +28,7 @@ class RefinerNetwork(nn.Module):
     def __init__(self, typical_landmarks: Tensor) -> None:
         super().__init__()
         self.body = nn.Sequential(
-            _convolutions((16, 2), (32, 2), (32, 1), (64, 2), (64, 1), (64, 2)),
+            convolutions((16, 2), (32, 2), (32, 1), (64, 2), (64, 1), (64, 2)),
             nn.Flatten(),
             nn.Linear(64 * 4 * 7, 192, bias=False),
             nn.BatchNorm1d(192),

@@ -13,7 +13,7 @@ from perigate.locate.refiner import COORDINATES, LOGITS, WINDOW
 from perigate_training.augment import wear
 from perigate_training.augment.camera import photograph
 from perigate_training.augment.canvas import Canvas
-from perigate_training.fitting import Schedule, export, fit, recover
+from perigate_training.fitting import Schedule, export, fit, read_weights, recover
 from perigate_training.locator.networks import RefinerNetwork
 from perigate_training.locator.scenes import WARDROBE, Scenes, grey_surround, openness, random_axis
 
@@ -29,7 +29,7 @@ def train_refiner(scenes: Scenes, detector: Detector, schedule: Schedule) -> byt
     levelled = [transform(invert(face.eyes.axis.place(WINDOW)), face.landmarks) for face in scenes.faces]
     model = RefinerNetwork(torch.tensor(np.mean(levelled, axis=0), dtype=torch.float32))
     if schedule.base:
-        recover(model, schedule.base)
+        recover(model, read_weights(schedule.base))
     mistakes = _mine(scenes, detector, np.random.default_rng(schedule.seed))
 
     def example(rng: np.random.Generator) -> tuple[Floats, Floats]:

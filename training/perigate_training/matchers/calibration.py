@@ -2,23 +2,25 @@
 
 import logging
 from collections import defaultdict
-from dataclasses import asdict
+from collections.abc import Set
+from dataclasses import asdict, replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from perigate.bundle import Bundle
+from perigate.bundle import CALIBRATION, DEFAULT_MATCHER, Bundle
 from perigate.capture.pictures import read_picture
 from perigate.core.arrays import Floats, Pixels
 from perigate.core.errors import SetupError
 from perigate.core.geometry import to_grey
-from perigate.identity.calibration import TYPICAL_RATE, ImpostorDistribution, strictest
+from perigate.identity.calibration import TYPICAL_RATE, ImpostorDistribution, shipped_distribution, strictest
+from perigate.locate.eyes import Eyes
 from perigate.pipeline import Pipeline
 from perigate.recognise.matcher import EyeMatcher, Matcher
 from perigate.recognise.matchers import all_matchers
 from perigate.recognise.roi import Rois
-from perigate_training.data.faces import Face
+from perigate_training.data.photographs import Photograph
 
 log = logging.getLogger(__name__)
 CAMERAS = ("own", "poor", "grey")
@@ -30,50 +32,74 @@ MOST_PEOPLE, MOST_LOOKS = 100, 3
 Visits = list[tuple[str, list[Rois]]]
 
 
-def _collections(faces: list[Face]) -> list[list[Face]]:
-    each = ([face for face in faces if face.collection == name] for name in sorted({face.collection for face in faces}))
-    return [chosen for chosen in each if len({face.person for face in chosen}) >= FEWEST_PEOPLE]
+def _collections(photographs: list[Photograph]) -> list[list[Photograph]]:
+    by_name = defaultdict(list)
+    for photograph in photographs:
+        by_name[photograph.collection].append(photograph)
+    return [each for each in by_name.values() if len({photograph.person for photograph in each}) >= FEWEST_PEOPLE]
 
 
-def require_enough_people(set_aside: list[Face]) -> None:
+def require_enough_people(set_aside: list[Photograph]) -> None:
     if not _collections(set_aside):
         raise SetupError(
             f"about a fifth of the people are set aside for calibration, which needs {FEWEST_PEOPLE}; add more people"
         )
 
 
-def calibrate(bundle: Bundle, faces: list[Face], floor: dict[str, Any]) -> dict[str, Any]:
-    """The bundle's calibration.json, no looser than `floor`.
+def calibrate(
+    bundle: Bundle, set_aside: list[Photograph], crowd: list[Photograph], parts: Set[str], *, only_tighten: bool
+) -> dict[str, Any]:
+    """The bundle's calibration.json, with the matchers of the retrained `parts` measured again.
 
-    Strangers from one camera are the most alike. So each set is taken alone, as it is and through a poor and a
-    grey camera, and the strictest tail is kept.
+    Strangers from one camera are the most alike. So each set of those set aside is taken alone, as it is and through a
+    poor and a grey camera, and the strictest counts. But they are too few to show a tail: for the default matcher a
+    `crowd` from many cameras gives that, if there is one, and they give the shift that one camera adds.
     """
-    pipeline, tails = Pipeline(bundle), {}
-    trials = [gather_visits(pipeline, chosen, camera) for chosen in _collections(faces) for camera in CAMERAS]
+    pipeline, calibration = Pipeline(bundle), dict(bundle.settings(CALIBRATION))
+    trials = [gather_visits(pipeline, chosen, camera) for chosen in _collections(set_aside) for camera in CAMERAS]
+    trials = [visits for visits in trials if len({person for person, _ in visits}) >= FEWEST_PEOPLE]
+    if not trials:
+        raise SetupError(f"calibration needs usable pictures of {FEWEST_PEOPLE} of the people who are set aside")
     for matcher in all_matchers(bundle):
+        is_default = matcher.name == DEFAULT_MATCHER
+        if ("embedding" if is_default else "matchers") not in parts:
+            continue
         each = [ImpostorDistribution.fit(stranger_scores(matcher, visits)) for visits in trials]
-        log.info(
-            "calibration: %s, thresholds %s", matcher.name, [round(tail.threshold(TYPICAL_RATE), 2) for tail in each]
-        )
-        tails[matcher.name] = asdict(strictest(each + ([ImpostorDistribution(**floor[matcher.name])] if floor else [])))
-    return tails
+        log.info("calibration: %s, on one camera: %s", matcher.name, [_summary(fit) for fit in each])
+        distribution = strictest([*each, shipped_distribution(bundle, matcher)] if only_tighten else each)
+        if is_default and crowd and not only_tighten:
+            distribution = _of_crowd(stranger_scores(matcher, gather_visits(pipeline, crowd, "own")), distribution)
+            log.info("calibration: %s, in the crowd: %s", matcher.name, _summary(distribution))
+        calibration[matcher.name] = asdict(distribution)
+    return calibration
 
 
-def gather_visits(pipeline: Pipeline, faces: list[Face], camera: str) -> Visits:
+def _of_crowd(scores: Floats, on_one_camera: ImpostorDistribution) -> ImpostorDistribution:
+    crowd = ImpostorDistribution.fit(scores)
+    rise = on_one_camera.threshold(TYPICAL_RATE) - crowd.threshold(TYPICAL_RATE)
+    return replace(crowd, camera_shift=max(rise / crowd.scale, 0.0))
+
+
+def _summary(distribution: ImpostorDistribution) -> str:
+    return f"{distribution.location:.2f} + {distribution.scale:.3f} z"
+
+
+def gather_visits(pipeline: Pipeline, photographs: list[Photograph], camera: str) -> Visits:
     """One visit per person and session."""
     visits: dict[tuple[str, str], list[Rois]] = defaultdict(list)
-    for face in faces:
-        image = read_picture(face.path)
-        seen = pipeline.analyse(_through(camera, image, face))
+    for photograph in photographs:
+        image = read_picture(photograph.path)
+        eyes = pipeline.locator.find(image)
+        seen = pipeline.analyse(_through(camera, image, eyes)) if eyes else None
         if seen and not seen.fault:
-            visits[face.person, face.session].append(seen.rois)
+            visits[photograph.person, photograph.session].append(seen.rois)
     return [(person, looks) for (person, _), looks in visits.items()]
 
 
-def _through(camera: str, image: Pixels, face: Face) -> Pixels:
+def _through(camera: str, image: Pixels, eyes: Eyes) -> Pixels:
     if camera != "poor":
         return cv2.cvtColor(to_grey(image), cv2.COLOR_GRAY2BGR) if camera == "grey" else image
-    scale = min(POOR_EYE_DISTANCE / face.eyes.axis.length, 1)
+    scale = min(POOR_EYE_DISTANCE / eyes.axis.length, 1)
     small = cv2.GaussianBlur(cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), (3, 3), 0.6)
     return np.asarray(cv2.imdecode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 60])[1], cv2.IMREAD_COLOR))
 

@@ -1,0 +1,1 @@
+"""Teaches a face network to read the band of the eyes alone."""
