@@ -122,6 +122,24 @@ def test_a_restore_says_who_comes_back_and_can_be_undone(config, backup, tmp_pat
     assert str(kept) in invoke("remove", "3").stderr
 
 
+def test_another_door_keeps_its_wiring_and_camera_and_is_told_what_changes(config, backup, tmp_path):
+    (other := tmp_path / "back.toml").write_text(
+        f'state = "{tmp_path}/back"\nsource = "usb:1"\n[door]\nrelay_pin = 4\nactive_high = false\n'
+        "[recognition]\nfalse_accept_rate = 1e-5\n"
+    )
+    enrol(load_config(other), "3")
+    with Gallery(load_config(other).gallery_file) as gallery:
+        gallery.set_setting("calibration fused", "{}")
+    said = invoke("restore", backup, "--config", other, "--replace").output
+    back = load_config(other)
+    assert (back.source, back.door.relay_pin, back.door.active_high, back.audit.days) == ("usb:1", 4, False, 7)
+    assert "recognition.false_accept_rate, from 1e-05 to 0.001" in said
+    assert "the site's calibration" in said
+    (kept,) = back.state_folder.glob("before-restore-*.zip")
+    invoke("restore", kept, "--config", other, "--replace")
+    assert invoke("keys", "list", "--config", other).stdout == ""
+
+
 def test_an_open_gallery_sees_the_restore(config, backup):
     with Gallery(config.gallery_file) as running:
         running.remove("2")

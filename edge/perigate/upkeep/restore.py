@@ -18,15 +18,16 @@ from perigate.core.errors import DamagedError, InputError, SetupError
 from perigate.core.files import create_folder, private_file
 from perigate.gallery.names import printable
 from perigate.gallery.store import Gallery
+from perigate.identity.calibration import is_calibrated
 from perigate.upkeep import KEPT_BY_RESTORE, archive, upgrade
 from perigate.upkeep.archive import AUDIT, CLIENT_KEYS, CONFIG, GALLERY, Members
 from perigate.upkeep.backup import key_files
-from perigate.upkeep.relocation import relocated
+from perigate.upkeep.relocation import relocated, setting_changes
 
 
 @dataclass
 class Restored:
-    """`changes` says who comes back and who goes, and `kept` is a backup of what was replaced."""
+    """`changes` says what comes back, goes or differs, and `kept` is a backup of what was replaced."""
 
     changes: list[str]
     files: list[Path] = field(default_factory=list)
@@ -59,6 +60,10 @@ def restore(backup: Path, config_file: Path | None, *, replace: bool = False) ->
         present = _open_locked(config.gallery_file, stack)
         before = _read_present(config, present, files)
         result = Restored(changes=[*_people_changes(present, saved), *_key_changes(before, members)])
+        if present and is_calibrated(present) and not is_calibrated(saved):
+            result.changes.append("goes: the site's calibration; run `perigate calibrate` again")
+        if CONFIG in members and not fresh:
+            result.changes += setting_changes(config, members[CONFIG])
         in_the_way = [path for name, path in files.items() if before.get(name, members[name]) != members[name]]
         damaged = not present and GALLERY in before
         if damaged or (present and present.people()):
@@ -144,7 +149,7 @@ def _keep(config: Config, members: Members) -> Path:
     if GALLERY not in members:  # no backup is without one
         with Gallery.blank(path) as empty:
             members = members | {GALLERY: empty.to_bytes()}
-    archive.write_archive(path, members)
+    archive.write_archive(path, {CLIENT_KEYS: b"{}"} | members)  # so that undoing revokes the keys that come back
     return path
 
 
