@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from common import data_folder, faces_of, show  # isort: skip
+from common import faces_of, options, pipeline, show  # isort: skip
 
 import numpy as np
 
 import perigate
 from perigate.capture.pictures import encode_picture, read_picture
-from perigate.capture.recorded import Video
+from perigate.capture.recorded import open_recorded
 from perigate.capture.source import Playback
 from perigate_training.augment.prints import ATTACKS, print_attack
 from perigate_training.evaluation.liveness import FRAME_RATE, challenge, contrary, draw_answers, obedient, replaying
 
 WITH_A_BLINK = ("bbaf2n", "brbk7n", "id2_vcd_swwp2s", "lbax4n", "pwij3p", "sbwe5n")
-rng, pipeline = np.random.default_rng(1), perigate.Pipeline(perigate.Bundle.load())
+rng = np.random.default_rng(1)
 faces = [
     face
     for name in ("congress", "muct", "london")
@@ -51,8 +51,8 @@ for name, part in {
     "12.5 fps, odd frames": np.s_[1::2],
 }.items():
     matched = Counter(with_a_blink=0, without=0)
-    for path in sorted((data_folder() / "grid").iterdir()):
-        frames = list(Video(path))
+    for path in sorted((options.dataset / "grid").iterdir()):
+        frames = list(open_recorded(path))
         matched["with_a_blink" if path.stem in WITH_A_BLINK else "without"] += "match" in outcomes(
             frames[5].image, frames[part]
         )

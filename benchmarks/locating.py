@@ -2,35 +2,38 @@
 
 from collections import defaultdict
 
-from common import data_folder, dressed, faces_of, show  # isort: skip
+from common import dressed, faces_of, options, pipeline, show  # isort: skip
 
 import cv2
 import numpy as np
 
-from perigate import Bundle, Pipeline
 from perigate.capture.pictures import is_picture, read_picture
 from perigate.core.geometry import Axis, Window, cut
 from perigate_training.augment import wear
 from perigate_training.data.table import read_table
 
-pipeline, rng = Pipeline(Bundle.load()), np.random.default_rng(1)
+rng = np.random.default_rng(1)
 faces = [face for name in ("muct", "london", "congress", "georgia-tech", "imm") for face in faces_of(name)[::5]]
 
 
 def found(image: np.ndarray, truth: Axis) -> bool:
-    eyes = pipeline.locator.find(image)
+    eyes = pipeline.locator.find_in_still(image)
     return bool(eyes and eyes.axis.offset_from(truth) < 0.1)
 
 
+for name in ("muct", "london", "congress", "georgia-tech", "imm", "fairface"):
+    every = faces_of(name)
+    shares = (np.mean([found(dressed(face, worn), face.eyes.axis) for face in every]) for worn in ((), (wear.mask,)))
+    show(name, pictures=len(every), **dict(zip(("bare", "masked"), shares, strict=True)))
+
 for name, garments in {
-    "mask": (wear.mask,),
     "hood": (wear.hood,),
     "mask, hood and goggles": (wear.mask, wear.hood, wear.goggles),
 }.items():
     show(
         name,
         pictures=len(faces),
-        found=np.mean([found(dressed(face, garments, rng), face.eyes.axis) for face in faces]),
+        found=np.mean([found(dressed(face, garments), face.eyes.axis) for face in faces]),
     )
 
 for name, (size, unit, degrees) in {
@@ -49,17 +52,17 @@ for name, (size, unit, degrees) in {
 # Counted from 0 and from 1: the locator was trained on neither.
 scenes = [
     path
-    for n, path in enumerate(sorted(filter(is_picture, (data_folder() / "backgrounds").iterdir())))
+    for n, path in enumerate(sorted(filter(is_picture, (options.dataset / "backgrounds").iterdir())))
     if n % 4 in (0, 3)
 ]
 show(
     "backgrounds",
     pictures=len(scenes),
-    false_finds=sum(pipeline.locator.find(read_picture(path)) is not None for path in scenes),
+    false_finds=sum(pipeline.locator.find_in_still(read_picture(path)) is not None for path in scenes),
 )
 
 groups = defaultdict(list)
-for row in read_table(data_folder() / "fairface" / "index.csv", ["race", "gender", "age"]):
+for row in read_table(options.dataset / "fairface" / "index.csv", ["race", "gender", "age"]):
     if row.split == "test":
         seen = pipeline.analyse(read_picture(row.path("file")))
         for key in ("race", "gender", "age"):

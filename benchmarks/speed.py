@@ -1,6 +1,6 @@
 """Times each feature through each interface, on small and large inputs. Run it on an idle machine.
 
-python benchmarks/speed.py DATASET [PYTHON_WITH_MEDIAPIPE]
+python benchmarks/speed.py DATASET [--peers PYTHON]
 """
 
 import os
@@ -12,7 +12,7 @@ import urllib.request
 from pathlib import Path
 from statistics import median
 
-from common import faces_of, show  # isort: skip
+from common import bundle, embedding, faces_of, options, pipeline, run_parts, show  # isort: skip
 
 import cv2
 import numpy as np
@@ -27,16 +27,30 @@ from perigate.identity.migration import migrate
 from perigate.protocol.client import Control
 from perigate.protocol.requests import ListPeople
 from perigate.recognise.embedding import unit
-from perigate.recognise.matchers import default_matcher
 from perigate.simulation.clips import Clip
 
 COMMAND, CORES = [sys.executable, "-m", "perigate"], os.sched_getaffinity(0)
-MEDIAPIPE = """
-import cv2, mediapipe, statistics, sys, time
-mesh, video, times = mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True), cv2.VideoCapture(sys.argv[1]), []
-while (frame := video.read()[1]) is not None:
+PEERS = {
+    "mediapipe": """
+import mediapipe
+work = mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True).process
+""",
+    "dlib": """
+import dlib, face_recognition_models as files
+find, align = dlib.get_frontal_face_detector(), dlib.shape_predictor(files.pose_predictor_five_point_model_location())
+network = dlib.face_recognition_model_v1(files.face_recognition_model_location())
+def work(frame):
+    small = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    for box in list(find(small, 0))[:1]:
+        network.compute_face_descriptor(small, align(small, box))
+""",
+}
+TIMING = """
+import cv2, statistics, sys, time
+video, times = cv2.VideoCapture(sys.argv[1]), []
+while (frame := video.read()[1]) is not None and sum(times) < 5:
     start = time.perf_counter()
-    mesh.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
+    work(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
     times.append(time.perf_counter() - start)
 print(1000 * statistics.mean(times[10:]))
 """
@@ -92,11 +106,17 @@ def time_frames() -> None:
             no_history_ms=fresh,
             empty_scene_core_share=empty.mean() * 30 / 1000,
         )
-    video = visits((1280, 720), 8).save(folder / "visits.avi")
-    ours = frame_times(perigate.open_source(str(video))).mean()
-    if len(sys.argv) > 2:
-        theirs = float(subprocess.run([sys.argv[2], "-c", MEDIAPIPE, video], capture_output=True, check=True).stdout)
-        show("beside MediaPipe, on one video", perigate_ms=ours, mediapipe_ms=theirs, ratio=ours / theirs)
+
+
+def time_peers() -> None:
+    video, rounds = visits((1280, 720), 8).save(folder / "visits.avi"), []
+    for _ in range(3):
+        times = {"perigate": frame_times(perigate.open_source(str(video))).mean()}
+        for name, script in PEERS.items() if options.peers else ():
+            done = subprocess.run([options.peers, "-c", script + TIMING, video], capture_output=True, check=True)
+            times[name] = float(done.stdout)
+        rounds.append(times)
+    show("a frame of one video", **{f"{name}_ms": median(each[name] for each in rounds) for name in rounds[0]})
 
 
 def time_large_gallery() -> None:
@@ -147,7 +167,7 @@ def time_commands() -> None:
             )
             / 1000,
         )
-    for name, options in {
+    for name, words in {
         "segment": ["--out", folder / "out"],
         "scores": ["--out", folder / "s.npy"],
         "identify": [],
@@ -155,7 +175,7 @@ def time_commands() -> None:
         seconds = []
         for cores in (1, 2):
             os.sched_setaffinity(0, sorted(CORES)[:cores])
-            seconds.append(milliseconds(lambda n=name, o=options: command(n, *thousand, *o), 1) / 1000)
+            seconds.append(milliseconds(lambda n=name, o=words: command(n, *thousand, *o), 1) / 1000)
         show(
             f"{name}, 1,000 pictures",
             one_core_seconds=seconds[0],
@@ -165,6 +185,8 @@ def time_commands() -> None:
 
 
 def time_service() -> None:
+    """Needs the video of `time_peers` and the gallery of `time_large_gallery`."""
+
     def start(*words: object) -> subprocess.Popen:
         return subprocess.Popen(
             [*COMMAND, *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
@@ -203,15 +225,12 @@ with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     (folder / "perigate.toml").write_text(f'state = "{folder}"')
     os.environ["PERIGATE_CONFIG"] = str(folder / "perigate.toml")
-    config, bundle = perigate.load_config(), perigate.Bundle.load()
-    pipeline, embedding = perigate.Pipeline(bundle), default_matcher(bundle)
+    config = perigate.load_config()
     members = [face for face in faces_of("london") if face.session == "neutral_front"]
     thousand = [face.path for face in faces_of("muct") + faces_of("georgia-tech")][:1000]
     for face in members:
         perigate.enroll(face.person, [face.path], config)
     os.sched_setaffinity(0, {min(CORES)})
-    time_frames()
-    time_large_gallery()
+    run_parts(time_frames, time_peers, time_large_gallery)
     os.sched_setaffinity(0, CORES)
-    time_commands()
-    time_service()
+    run_parts(time_commands, time_service)
