@@ -21,6 +21,11 @@ def test_a_score_is_the_stretched_cosine_less_the_mean_offset():
     assert matcher.index([[second / 2, second / 2]])([first]) == pytest.approx([expected])
 
 
+def test_a_template_has_the_same_offset_in_a_large_gallery(embedding):
+    templates = np.random.default_rng(0).standard_normal((600, embedding.size))
+    assert embedding.prepare(templates)[[0, 599]] == pytest.approx(embedding.prepare(templates[[0, 599]]), abs=1e-5)
+
+
 def test_a_released_gallerys_crop_gives_the_template_of_the_whole_picture(pipeline, embedding, member):
     look = make_look(embedding, pipeline.analyse(member))
     assert renew(pipeline, embedding, look).template @ look.template > 0.97

@@ -15,6 +15,8 @@ from perigate.recognise.roi import Roi, Rois
 BAND = Window(147, 67, unit=52.6, origin=(73, 47))
 # Keeps the score of a picture against itself finite.
 HIGHEST_COSINE = 0.9999
+# Of templates whose offsets are computed at once. A whole large gallery would take a hundred megabytes.
+CHUNK = 256
 
 
 def unit(vectors: Floats) -> Floats:
@@ -65,7 +67,8 @@ class Embedding(Matcher[Floats]):
     def prepare(self, templates: Floats) -> Floats:
         """Rows of templates, or of their sums, as `score` takes them: of unit length, and then with their offsets."""
         directions = unit(templates).astype(np.float32, copy=False)
-        return np.hstack([directions, self._offsets(directions)])
+        offsets = [self._offsets(directions[start : start + CHUNK]) for start in range(0, len(directions), CHUNK)]
+        return np.hstack([directions, np.vstack(offsets)])
 
     def score(self, probes: Floats, gallery: Floats) -> Floats:
         offsets = (probes[:, -1:] + gallery[:, -1]) / 2
