@@ -12,7 +12,7 @@ git clone -q "$repository" clone
 "${pythons[0]}" -m venv builder
 builder/bin/pip install -q build
 builder/bin/python -m build --outdir dist clone >/dev/null
-sources=("file://$(echo "$work"/dist/*.whl)" "file://$(echo "$work"/dist/*.tar.gz)" "git+file://$work/clone")
+sources=("file://$(echo "$work"/dist/*.whl)" "file://$(echo "$work"/dist/*.tar.gz)" "git+file://localhost$work/clone")
 
 for n in 0 1 2; do
   "${pythons[n]}" -m venv "venv$n"
